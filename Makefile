@@ -6,7 +6,7 @@ LLVM_PACKAGES = clang-19 llvm-19 gcc-i686-linux-gnu libc6-dev-i386-cross gcc-ris
 RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 
-.PHONY: build demo test results ssa-graphs programs csmith kernels compilers packages test-packages rust
+.PHONY: build demo test programs csmith kernels compilers packages test-packages rust
 
 build: packages rust
 	cargo build --release --locked
@@ -19,41 +19,7 @@ demo: build
 test: test-packages rust
 	cargo test --release --locked --workspace
 
-# For example: make results CHALLENGE=my-graphs SSA=my-other-graphs
-CHALLENGE = instances/challenge
-SSA = instances/ssa
-
-# $(call table,NAME,ARGUMENTS) replaces results/NAME.md, once its run has succeeded.
-table = target/release/regopt $(2) --jobs 1 --out runs/results/$(1) >runs/results/$(1).md \
-    && mv runs/results/$(1).md results/
-
-results: build instances/ssa
-	@ls -d $(CHALLENGE) $(SSA) >/dev/null || { echo "results/README.md says where to get the graphs." >&2; exit 1; }
-	rm -rf runs/results && mkdir -p runs/results
-	$(call table,heuristics-challenge,run experiments/heuristics.toml $(CHALLENGE))
-	$(call table,heuristics-ssa,run experiments/heuristics.toml $(SSA))
-	$(call table,exact-challenge,run experiments/exact.toml $(CHALLENGE))
-	$(call table,root-gap,cuts gap experiments/root-gap.toml $(CHALLENGE))
-	$(call table,root-gap-unsplit,cuts gap experiments/root-gap-unsplit.toml $(CHALLENGE))
-	$(call table,grund-hack-times,run experiments/grund-hack/times.toml $(CHALLENGE) --time-limit 0.5)
-	$(call table,grund-hack-heuristics,run experiments/grund-hack/heuristics.toml $(CHALLENGE))
-	for name in functions-i686 functions-x86-64 separated-and-full; do \
-	    target/release/regopt run experiments/$$name.toml --out runs/results/$$name >runs/results/table.md && \
-	    { cat runs/results/table.md; echo; scripts/function_tables.py runs/results/$$name; } >results/$$name.md || exit 1; \
-	done
-	target/release/regopt run experiments/grund-hack/programs.toml --jobs 1 --out runs/results/programs
-	target/release/regopt report runs/results/programs --share >results/grund-hack-programs.md
-
-# One folder of graphs for each program, from the MIR that `make programs` writes.
-instances/ssa:
-	$(MAKE) ssa-graphs
-
-ssa-graphs: build
-	rm -rf instances/ssa runs/ssa-graphs
-	for program in lua zlib bzip2; do \
-	    target/release/regopt run instances/mir/i686/$$program --out runs/ssa-graphs/$$program \
-	        --method chordal:coalescer=none:graphs=instances/ssa/$$program || exit 1; \
-	done
+include results/tables.mk
 
 # For example: make programs METHODS="priority random" TARGETS=i686 REGISTERS="all 4"
 SETUPS = $(if $(METHODS),--methods $(METHODS)) $(if $(TARGETS),--targets $(TARGETS)) \

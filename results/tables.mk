@@ -1,0 +1,86 @@
+# One rule for each table in this folder. `make results` runs all, and `make results/NAME.md` one.
+
+CHALLENGE = instances/challenge
+SSA = instances/ssa
+JOBS = 2
+REGOPT = target/release/regopt
+
+# $(call run,EXPERIMENT,ARGUMENTS) starts afresh in $(RUNS), since a folder belongs to one build.
+RUNS = runs/$(basename $@)
+run = rm -rf $(RUNS) && $(REGOPT) $(or $(3),run) experiments/$(1).toml $(2) --jobs $(JOBS) --out $(RUNS)
+# $(call keep,COMMANDS) replaces the table by their output, once they have succeeded.
+keep = mkdir -p runs/results && ($(1)) >$(RUNS).md && mv $(RUNS).md $@
+
+GRAPH_TABLES = heuristics-challenge heuristics-ssa exact-challenge root-gap root-gap-unsplit cp-sat \
+    grund-hack-times grund-hack-quality grund-hack-heuristics grund-hack-programs
+FUNCTION_TABLES = functions-i686 functions-x86-64 separated-and-full \
+    allocators-i686 allocators-x86-64 allocators-riscv64 spill-share network-flow-progress programs
+tables = $(patsubst %,results/%.md,$(1))
+
+.PHONY: results ssa-graphs
+# Timed runs must not share the cores.
+.NOTPARALLEL:
+
+results: $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES))
+
+$(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES)): build
+$(call tables,$(filter-out heuristics-ssa grund-hack-programs,$(GRAPH_TABLES))): | $(CHALLENGE)
+$(call tables,$(FUNCTION_TABLES)): | instances/mir
+
+results/heuristics-challenge.md:
+	$(call keep,$(call run,heuristics,$(CHALLENGE)))
+
+results/heuristics-ssa.md: | $(SSA)
+	$(call keep,$(call run,heuristics,$(SSA)))
+
+results/exact-challenge.md:
+	$(call keep,$(call run,exact,$(CHALLENGE)))
+
+$(call tables,root-gap root-gap-unsplit): results/%.md:
+	$(call keep,$(call run,$*,$(CHALLENGE),cuts gap))
+
+results/cp-sat.md: target/ortools
+	$(call keep,PATH="$(CURDIR)/$</bin:$$PATH" && $(call run,cp-sat,$(CHALLENGE)))
+
+$(call tables,grund-hack-times grund-hack-quality grund-hack-heuristics): results/grund-hack-%.md:
+	$(call keep,$(call run,grund-hack/$*,$(CHALLENGE)))
+
+results/grund-hack-programs.md: | instances/ssa
+	$(call keep,$(call run,grund-hack/programs) >/dev/null && $(REGOPT) report $(RUNS) --share)
+
+$(call tables,functions-i686 functions-x86-64 separated-and-full): results/%.md:
+	$(call keep,$(call run,$*) && echo && scripts/function_tables.py $(RUNS))
+
+$(call tables,allocators-i686 allocators-x86-64 allocators-riscv64): results/%.md:
+	$(call keep,$(call run,$*) >/dev/null && scripts/allocator_tables.py optimum $(RUNS))
+
+results/spill-share.md:
+	$(call keep,$(call run,spill-share) >/dev/null && scripts/allocator_tables.py spills $(RUNS))
+
+results/network-flow-progress.md:
+	$(call keep,$(call run,network-flow-progress) >/dev/null && scripts/allocator_tables.py progress $(RUNS))
+
+results/programs.md: compilers
+	$(call keep,scripts/programs.py --methods optimal goodwin-wilken appel-george chaitin-briggs \
+	    --targets i686 x86-64 --registers all --time-limit 0.3 --measure 3)
+
+instances/challenge:
+	@echo "There is no $@. Run \`regopt fetch\`, or name other graphs: make results CHALLENGE=FOLDER" >&2; exit 1
+
+instances/mir:
+	$(MAKE) programs METHODS=chaitin-briggs REGISTERS=all
+
+instances/ssa:
+	$(MAKE) ssa-graphs
+
+# One folder of graphs for each program.
+ssa-graphs: build | instances/mir
+	rm -rf instances/ssa runs/ssa-graphs
+	for program in lua zlib bzip2; do \
+	    $(REGOPT) run instances/mir/i686/$$program --out runs/ssa-graphs/$$program \
+	        --method chordal:coalescer=none:graphs=instances/ssa/$$program || exit 1; \
+	done
+
+target/ortools:
+	$(MAKE) packages PACKAGES=python3-venv
+	python3 -m venv $@ && $@/bin/pip install --quiet ortools || { rm -rf $@; exit 1; }
