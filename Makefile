@@ -14,7 +14,7 @@ build: packages rust
 # A results folder accepts only the program that began it, so the demo starts afresh.
 demo: build
 	rm -rf runs/demo
-	cargo run --release --locked --quiet -- run experiments/demo.toml --out runs/demo
+	cargo run --release --locked --quiet -- demo --out runs/demo
 
 test: test-packages rust
 	cargo test --release --locked --workspace
@@ -31,7 +31,7 @@ programs csmith: compilers
 kernels: compilers
 	cd instances/kernels && for target in x86-64 i686 riscv64; do \
 	    rm -rf $$target && for source in c/*.c; do \
-	        cargo run --release --locked --quiet -- cc --target $$target --keep-mir $$target -- \
+	        $(CURDIR)/target/release/regopt cc --target $$target --keep-mir $$target -- \
 	            -O2 -fno-ident -fno-unroll-loops -fno-vectorize -c $$source -o /dev/null || exit 1; \
 	    done; \
 	done
@@ -39,7 +39,7 @@ kernels: compilers
 compilers: test-packages rust
 	cargo build --release --locked --bin regopt --example random-cc
 
-test-packages: PACKAGES += coinor-cbc graphviz chromium texlive-latex-base texlive-latex-recommended $(LLVM_PACKAGES)
+test-packages: PACKAGES += coinor-cbc graphviz librsvg2-bin chromium texlive-latex-base texlive-latex-recommended $(LLVM_PACKAGES)
 packages test-packages:
 	@if ! command -v dpkg-query >/dev/null; then \
 	    echo "This is not Debian or Ubuntu. Install the equivalents of: $(PACKAGES)" >&2; exit 0; \

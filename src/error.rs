@@ -1,7 +1,11 @@
 //! The crate's one error type.
 
+use itertools::Itertools;
 use std::fmt::Display;
 use std::path::Path;
+
+/// The most names that a message lists.
+const MAX_LISTED: usize = 40;
 
 /// Why something could not be done. The variant decides the exit status.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -41,13 +45,20 @@ impl Error {
 
     /// A name that is not among the `known` ones, with the nearest as a hint.
     pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Self {
-        let distance = |other: &&&str| strsim::damerau_levenshtein(name, other);
-        let hint = match known.iter().min_by_key(distance) {
-            None => "there are none".to_owned(),
-            Some(near) if distance(&near) <= 1 + name.len() / 4 => {
-                format!("did you mean `{near}`?")
-            }
-            Some(_) => format!("choose from {}", known.join(", ")),
+        let distance = |other: &&str| strsim::damerau_levenshtein(name, other);
+        let mut near = known.iter().copied().min_set_by_key(distance);
+        near.retain(|other| distance(other) <= 1 + name.len() / 4);
+        if near.is_empty() && !name.is_empty() {
+            near.extend(known.iter().filter(|other| other.starts_with(name)));
+        }
+        let hint = if !near.is_empty() {
+            format!("did you mean `{}`?", near.iter().take(3).join("` or `"))
+        } else if known.is_empty() {
+            "there are none".to_owned()
+        } else {
+            let more = (known.len() > MAX_LISTED).then_some(&"...");
+            let mut listed = known.iter().take(MAX_LISTED).chain(more);
+            format!("choose from {}", listed.join(", "))
         };
         Self::Input(format!("unknown {kind} `{name}`; {hint}"))
     }

@@ -35,12 +35,20 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
 }
 
+/// A write's failure, unless it is only that the reader of a pipe has seen enough.
+pub(crate) fn unless_closed(written: std::io::Result<()>) -> std::io::Result<()> {
+    match written {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
+}
+
 /// Replaces a file in one step, so that no reader and no crash sees half of it.
 pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let replace = || {
         // A device, a pipe or a link is written through, not replaced.
         if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
-            return fs::write(path, &contents);
+            return unless_closed(fs::write(path, &contents));
         }
         let folder = path.parent().unwrap_or(Path::new(""));
         fs::create_dir_all(folder)?;

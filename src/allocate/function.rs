@@ -165,7 +165,7 @@ impl Function {
     }
 
     /// Declares the value that stands for a machine register.
-    pub fn add_pinned(&mut self, register: Register, target: &Target) -> Value {
+    pub(crate) fn add_pinned(&mut self, register: Register, target: &Target) -> Value {
         let name = format!("${}", target.register_name(register));
         let value = self.add_value(name, Registers::only(register));
         self.values[value].pinned = true;
@@ -198,7 +198,7 @@ impl Function {
     }
 
     /// The registers that some value can have, other than a pinned one.
-    pub fn general_registers(&self) -> Registers {
+    pub(crate) fn general_registers(&self) -> Registers {
         let values = self.values.iter().filter(|value| !value.pinned);
         values.fold(Registers::EMPTY, |all, value| all | value.class)
     }
@@ -236,7 +236,7 @@ impl Function {
 
     /// Rounds one frequency for each block to an integer of at least 1, and lowers the highest ones
     /// as far as it takes to keep costs below 1e12. On a target that counts code size, all are 1.
-    pub fn set_frequencies(&mut self, frequencies: &[f64], target: &Target) {
+    pub(crate) fn set_frequencies(&mut self, frequencies: &[f64], target: &Target) {
         let executions = |ceiling: f64| -> f64 {
             let each = self.blocks.iter().zip(frequencies);
             each.map(|(block, f)| f.min(ceiling) * block.instructions.len() as f64)

@@ -25,6 +25,7 @@ pub use function::{
 };
 pub use liveness::{LiveSet, Liveness};
 pub use method::Method;
+#[doc(hidden)]
 pub use sequence::Operation;
 pub use solution::Solution;
 pub use target::{Prices, Target};

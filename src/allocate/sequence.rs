@@ -43,7 +43,7 @@ impl Allocation {
     /// For each instruction, the registers whose contents are still needed before its moves.
     ///
     /// A writer needs them to mark what is live into a block.
-    pub fn needed_registers(&self, function: &Function) -> Vec<Registers> {
+    pub(crate) fn needed_registers(&self, function: &Function) -> Vec<Registers> {
         let mut needed = vec![Registers::EMPTY; self.steps.len()];
         let (predecessors, mut pending) = (function.predecessors(), function.reverse_postorder());
         while let Some(index) = pending.pop() {
@@ -87,6 +87,7 @@ impl Allocation {
     }
 
     /// For each instruction of a checked allocation, the operations that come before it.
+    #[doc(hidden)]
     pub fn operations(&self, function: &Function, target: &Target) -> Vec<Vec<Operation>> {
         let of_step = |(step, needed): (&Step, Registers)| {
             let arrivals: Registers = step

@@ -36,6 +36,8 @@ pub struct Task<'a> {
     /// The limits and the statistics.
     pub session: &'a Session,
     tracing: bool,
+    /// What the folders in the method's options are relative to.
+    pub(crate) base: &'a Path,
     progress: Mutex<Answer>,
 }
 
@@ -48,6 +50,7 @@ impl<'a> Task<'a> {
             target,
             session,
             tracing: false,
+            base: Path::new(""),
             progress: Mutex::new(Answer {
                 status,
                 ..Answer::default()
@@ -84,7 +87,7 @@ impl<'a> Task<'a> {
     }
 
     /// Checks an allocation, and keeps it in place of a fallback, even a cheaper one.
-    pub fn replace(&self, allocation: Allocation) -> Result<()> {
+    pub(crate) fn replace(&self, allocation: Allocation) -> Result<()> {
         let fresh = Self::new(self.function, self.target, self.session);
         fresh.offer(allocation)?;
         let Answer {
@@ -100,30 +103,30 @@ impl<'a> Task<'a> {
     }
 
     /// States that no legal allocation costs less.
-    pub fn raise_bound(&self, bound: Cost) {
+    pub(crate) fn raise_bound(&self, bound: Cost) {
         self.update(|best| best.bound < Some(bound) && best.bound.replace(bound) != Some(bound));
     }
 
     /// States that no allocation within the method's restricted model costs less.
-    pub fn raise_model_bound(&self, bound: Cost) {
+    pub(crate) fn raise_model_bound(&self, bound: Cost) {
         self.update(|best| {
             best.model_bound < Some(bound) && best.model_bound.replace(bound) != Some(bound)
         });
     }
 
     /// Ends without an allocation, as [`Status::Infeasible`] or [`Status::Unsupported`].
-    pub fn give_up(&self, status: Status, reason: impl Into<String>) {
+    pub(crate) fn give_up(&self, status: Status, reason: impl Into<String>) {
         lock(&self.progress).status = status;
         self.say(reason);
     }
 
     /// Sets the row's message.
-    pub fn say(&self, message: impl Into<String>) {
+    pub(crate) fn say(&self, message: impl Into<String>) {
         lock(&self.progress).message = message.into();
     }
 
     /// Adds a line to the trace, if one was asked for.
-    pub fn trace(&self, line: impl FnOnce() -> String) {
+    pub(crate) fn trace(&self, line: impl FnOnce() -> String) {
         if self.tracing {
             let line = line();
             lock(&self.progress).trace.push(line);
@@ -142,6 +145,7 @@ impl<'a> Task<'a> {
         let name: String = self.function.name.chars().map(plain).take(100).collect();
         // Static functions of different files can share a name.
         let hash = files::sha256(text.as_bytes());
+        let folder = self.base.join(folder);
         files::write(
             &folder.join(format!("{name}-{kind}-{}{extension}", &hash[..6])),
             text,
@@ -149,29 +153,29 @@ impl<'a> Task<'a> {
     }
 
     /// The best allocation so far.
-    pub fn best(&self) -> Option<Allocation> {
+    pub(crate) fn best(&self) -> Option<Allocation> {
         lock(&self.progress).allocation.clone()
     }
 
     /// The best cost so far.
-    pub fn cost(&self) -> Option<Cost> {
+    pub(crate) fn cost(&self) -> Option<Cost> {
         lock(&self.progress)
             .overhead
             .map(|overhead| overhead.total())
     }
 
     /// The best bound so far.
-    pub fn bound(&self) -> Option<Cost> {
+    pub(crate) fn bound(&self) -> Option<Cost> {
         lock(&self.progress).bound
     }
 
     /// The best bound so far within the method's own model.
-    pub fn model_bound(&self) -> Option<Cost> {
+    pub(crate) fn model_bound(&self) -> Option<Cost> {
         lock(&self.progress).model_bound
     }
 
     /// Whether there is nothing left to find or prove.
-    pub fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         let infeasible = lock(&self.progress).status == Status::Infeasible;
         infeasible || self.cost().is_some_and(|cost| Some(cost) <= self.bound())
     }

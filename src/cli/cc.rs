@@ -1,4 +1,5 @@
 use crate::experiment::functions::{Contents, FunctionFile, Machine, Selection};
+use crate::experiment::methods::canonical;
 use crate::experiment::supervisor::Supervisor;
 use crate::experiment::worker::Job;
 use crate::experiment::{Instance, Limits, Overrides};
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   regopt cc -- -O2 hello.c -o hello
-  make CC=\"regopt cc --target i686 --method linear-scan --keep-mir mir --\"")]
+  make CC=\"regopt cc --method linear-scan --keep-mir $PWD/mir --\"")]
 pub struct Cc {
     /// NAME[:key=value]...; `regopt list` shows them
     #[arg(long, short, default_value = "chaitin-briggs")]
@@ -55,6 +56,7 @@ impl Cc {
     }
 
     pub fn run(self, registry: &Registry) -> Result<()> {
+        canonical(registry, &self.method, true)?;
         let peer = Peer::parse(&self.method)?;
         match (peer, self.machine.registers) {
             (None, _) => drop(registry.allocator(&self.method)?),

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 /// Compare two results folders, or two methods of one: wins, losses, speed-up and disagreements
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  regopt compare runs/before runs/after
-  regopt compare per-color optimal --in runs/first")]
+  regopt compare runs/graphs runs/exact
+  regopt compare per-color optimal --in runs/exact")]
 pub struct Compare {
     /// A results folder, or with --in a method
     a: String,

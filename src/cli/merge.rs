@@ -1,12 +1,15 @@
 use super::run::conclude;
 use crate::Result;
 use crate::experiment::merge::merge;
+use anstream::eprintln;
 use std::path::PathBuf;
 
 /// Join the results folders of an experiment's shards, and print the table
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  regopt merge runs/part-1 runs/part-2 --out runs/whole")]
+  regopt run instances/split --shard 1/2 --out runs/split-1
+  regopt run instances/split --shard 2/2 --out runs/split-2
+  regopt merge runs/split-1 runs/split-2 --out runs/split")]
 pub struct Merge {
     /// Folders that `regopt run` wrote for one experiment
     #[arg(required = true, value_name = "DIR")]

@@ -3,7 +3,9 @@
 mod cc;
 mod check;
 mod compare;
+mod completions;
 mod cuts;
+mod demo;
 mod draw;
 mod export;
 mod fetch;
@@ -13,24 +15,40 @@ mod merge;
 mod report;
 mod run;
 mod solve;
+mod unpack;
 
 use crate::files::extension;
 use crate::{Error, Registry, Result, files};
 use clap::{Parser, Subcommand};
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 /// Optimal register allocation with ILP solvers: exact methods, heuristics and checked comparisons.
 #[derive(Parser)]
 #[command(name = "regopt", version)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
+#[command(
+    after_help = "Each command's --help has examples. They use the files that `regopt unpack` writes.
+
+Examples:
+  regopt demo
+  regopt solve instances/generated/ssa-1"
+)]
+enum Arguments {
+    #[command(flatten)]
+    Command(Box<Command>),
+    // The processes that regopt starts itself.
+    #[command(hide = true)]
+    Worker,
+    #[command(hide = true)]
+    Keeper,
+    #[command(hide = true)]
+    Task { index: usize },
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Demo(demo::Demo),
     Solve(solve::Solve),
     Check(check::Check),
     Run(run::Run),
@@ -39,44 +57,53 @@ enum Command {
     Compare(compare::Compare),
     Cc(cc::Cc),
     /// List the methods, reductions, cuts and targets
+    #[command(after_help = "Example:\n  regopt list")]
     List,
+    Unpack(unpack::Unpack),
     Fetch(fetch::Fetch),
     Generate(generate::Generate),
     Export(export::Export),
     Draw(draw::Draw),
     #[command(subcommand)]
+    #[command(after_help = "Examples:
+  regopt cuts check path
+  regopt cuts gap instances/split --cuts color-set")]
     Cuts(cuts::Cuts),
-    #[command(hide = true)]
-    Worker,
-    #[command(hide = true)]
-    Keeper,
-    #[command(hide = true)]
-    Task {
-        index: usize,
-    },
+    Completions(completions::Completions),
+}
+
+impl Command {
+    fn run(self, registry: &Registry) -> Result<()> {
+        match self {
+            Self::Demo(command) => command.run(registry),
+            Self::Solve(command) => command.run(registry),
+            Self::Check(command) => command.run(),
+            Self::Run(command) => command.run(registry),
+            Self::Merge(command) => command.run(),
+            Self::Report(command) => command.run(),
+            Self::Compare(command) => command.run(),
+            Self::Cc(command) => command.run(registry),
+            Self::List => list::run(registry),
+            Self::Unpack(command) => command.run(),
+            Self::Fetch(command) => command.run(),
+            Self::Generate(command) => command.run(),
+            Self::Export(command) => command.run(registry),
+            Self::Draw(command) => command.run(registry),
+            Self::Cuts(command) => command.run(registry),
+            Self::Completions(command) => command.run(registry),
+        }
+    }
 }
 
 /// Runs the whole command line with these plug-ins. Call it from `main` and return its result.
 ///
 /// Workers are copies of the running program, so they have the same plug-ins.
 pub fn main(registry: Registry) -> ExitCode {
-    let outcome = match Arguments::parse().command {
-        Command::Solve(command) => command.run(&registry),
-        Command::Check(command) => command.run(),
-        Command::Run(command) => command.run(&registry),
-        Command::Report(command) => command.run(),
-        Command::Cc(command) => command.run(&registry),
-        Command::Compare(command) => command.run(),
-        Command::List => list::run(&registry),
-        Command::Fetch(command) => command.run(),
-        Command::Generate(command) => command.run(),
-        Command::Export(command) => command.run(&registry),
-        Command::Draw(command) => command.run(&registry),
-        Command::Cuts(command) => command.run(&registry),
-        Command::Merge(command) => command.run(),
-        Command::Keeper => crate::experiment::keeper::serve(),
-        Command::Task { index } => crate::experiment::slurm::task(index),
-        Command::Worker => crate::experiment::worker::serve(&registry),
+    let outcome = match Arguments::parse() {
+        Arguments::Command(command) => command.run(&registry),
+        Arguments::Keeper => crate::experiment::keeper::serve(),
+        Arguments::Task { index } => crate::experiment::slurm::task(index),
+        Arguments::Worker => crate::experiment::worker::serve(&registry),
     };
     outcome.map_or_else(
         |error| {
@@ -87,14 +114,10 @@ pub fn main(registry: Registry) -> ExitCode {
     )
 }
 
-/// Writes to standard output. A reader that has seen enough is no error.
+/// Writes to standard output.
 fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    match std::io::stdout().write_all(text.as_ref()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::writing(Path::new("standard output"), error))
-        }
-        _ => Ok(()),
-    }
+    let written = std::io::stdout().write_all(text.as_ref());
+    files::unless_closed(written).map_err(|why| Error::writing(Path::new("standard output"), why))
 }
 
 /// Writes to a file if one is named, and to standard output if not.

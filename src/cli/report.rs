@@ -6,8 +6,8 @@ use std::path::PathBuf;
 /// Print a results folder's table, and write its tables, figures and report.html there
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  regopt report runs/first
-  regopt report runs/first --share --pair optimal iterated")]
+  regopt report runs/graphs
+  regopt report runs/graphs --share --pair optimal iterated")]
 pub struct Report {
     /// A folder that `regopt run` wrote
     #[arg(value_name = "DIR")]

@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 #[command(after_help = "The same command resumes a run that was stopped.
 
 Examples:
-  regopt run instances/generated --out runs/first
-  regopt run instances/generated -m optimal -m grund-hack --time-limit 5 --out runs/second
-  regopt run experiments/demo.toml --out runs/third
-  regopt run instances/functions --registers 3 --out runs/fourth")]
+  regopt run instances/generated --out runs/graphs
+  regopt run instances/generated -m optimal -m per-color --time-limit 5 --out runs/exact
+  regopt run experiments/demo.toml --out runs/from-file
+  regopt run instances/functions --registers 3 --out runs/three")]
 pub struct Run {
     #[command(flatten)]
     batch: Batch,

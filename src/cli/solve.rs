@@ -7,13 +7,15 @@ use crate::experiment::supervisor::Supervisor;
 use crate::experiment::worker::{Job, Reply, Stage};
 use crate::experiment::{Instance, Overrides, Record, batch};
 use crate::{CutLog, Error, Registry, Result, Status, files};
+use anstream::{eprint, eprintln};
 use std::path::{Path, PathBuf};
 
 /// Solve one graph or the functions of one file, and check the answers
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   regopt solve instances/generated/challenge-1 -o best.sol
-  regopt solve instances/generated/challenge-1 --method grund-hack:solver=cbc --json
+  regopt solve instances/generated/challenge-1 --method grund-hack:cuts=none --json
+  regopt solve instances/functions/loops.fn -o loops.sol
   regopt solve instances/functions/koseki.fn --method chaitin-briggs --trace --listing")]
 pub struct Solve {
     /// A graph in the challenge's format, or a .fn or .mir file
@@ -141,7 +143,7 @@ impl Solve {
     fn functions(&self, whole: &Instance, job: impl Fn(&Instance) -> Job) -> Result<()> {
         let file = FunctionFile::read(&self.file, &self.selection.machine)?;
         let instances = whole.functions(&file, &self.selection);
-        check_found(&instances, &self.selection)?;
+        check_found(&instances, &file.names(), &self.selection)?;
         let (mut supervisor, mut found) = (Supervisor::default(), Vec::new());
         for instance in &instances {
             let (reply, allocation) = file.allocate(&mut supervisor, &job(instance))?;
@@ -176,7 +178,7 @@ impl Solve {
         if functions {
             return self.functions(&whole, job);
         }
-        check_found(std::slice::from_ref(&whole), &self.selection)?;
+        check_found(std::slice::from_ref(&whole), &[], &self.selection)?;
         self.graph(&job(&whole))
     }
 }

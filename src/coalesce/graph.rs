@@ -287,7 +287,7 @@ impl Graph {
     }
 
     /// Whether some node has no color at all, so that no coloring exists.
-    pub fn has_dead_end(&self) -> bool {
+    pub(crate) fn has_dead_end(&self) -> bool {
         self.allowed.iter().any(|colors| colors.is_empty())
     }
 

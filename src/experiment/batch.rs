@@ -6,6 +6,7 @@ use super::supervisor::Supervisor;
 use super::{Experiment, Manifest, Record, Results};
 use crate::coalesce::session::lock;
 use crate::{Error, Result};
+use anstream::{eprint, eprintln};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::Path;
 use std::sync::Mutex;

@@ -63,7 +63,7 @@ struct Run<'a> {
 impl Run<'_> {
     fn stored(&self, folder: &Path) -> Result<Answer> {
         let Self { job, task, .. } = self;
-        let path = stored_solution(&Path::new(&job.base).join(folder), &job.instance)?;
+        let path = stored_solution(&task.base.join(folder), &job.instance)?;
         let (file, text) = (path.to_string_lossy(), files::read_text(&path)?);
         let (solution, name) = (Solution::parse(&file, &text)?, &task.function.name);
         let position = solution.names().position(|(_, found)| found == name);
@@ -162,7 +162,8 @@ impl Loaded {
         };
         let clock = self.clock(index, 0.0);
         let session = job.session(&clock);
-        let task = Task::new(function, self.file.target(), &session).with_trace(job.trace);
+        let mut task = Task::new(function, self.file.target(), &session).with_trace(job.trace);
+        task.base = Path::new(&job.base);
         let run = Run { job, task, clock };
         let so_far = |stage| run.reply(run.task.answer(), stage);
         let answer = match FunctionMethod::parse(registry, &job.method) {

@@ -6,6 +6,7 @@ use crate::allocate::text::Program;
 use crate::allocate::{Allocation, Function, Solution, Target, check};
 use crate::llvm::{Module, Refusal};
 use crate::{Error, Result, files};
+use anstream::eprint;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 

@@ -64,13 +64,20 @@ impl Instance {
     }
 }
 
-/// Refuses a selection that did not find what it asks for.
-pub(crate) fn check_found(instances: &[Instance], selection: &Selection) -> Result<()> {
+/// Refuses a selection that did not find what it asks for among the functions with these `names`.
+pub(crate) fn check_found(
+    instances: &[Instance],
+    names: &[&str],
+    selection: &Selection,
+) -> Result<()> {
     let is_found = |wanted: &&String| {
         let ending = format!(":{}", wanted.replace('/', "%2F"));
         instances.iter().any(|each| each.name.ends_with(&ending))
     };
     let reason = match selection.functions.iter().find(|name| !is_found(name)) {
+        Some(name) if !names.contains(&name.as_str()) => {
+            return Err(Error::unknown("function", name, names));
+        }
         Some(name) => format!("no selected function is named `{name}`"),
         None if instances.is_empty() => "no function is selected".into(),
         None if *selection == Selection::default() => return Ok(()),
@@ -87,12 +94,17 @@ pub(super) fn expand(files: &[Instance], selection: &Selection) -> Result<Vec<In
     let expand = |whole: &Instance| {
         let read = || FunctionFile::read(&whole.path, &selection.machine).ok();
         match holds_functions(&whole.path).then(read).flatten() {
-            Some(file) => whole.functions(&file, selection),
-            None => vec![whole.clone()],
+            Some(file) => {
+                let names = file.names().into_iter().map(String::from).collect();
+                (whole.functions(&file, selection), names)
+            }
+            None => (vec![whole.clone()], Vec::new()),
         }
     };
-    let instances: Vec<Instance> = files.par_iter().flat_map_iter(expand).collect();
-    check_found(&instances, selection)?;
+    let (instances, names): (Vec<_>, Vec<Vec<String>>) = files.par_iter().map(expand).unzip();
+    let instances = instances.into_iter().flatten().collect_vec();
+    let names = names.iter().flatten().map(String::as_str).unique();
+    check_found(&instances, &names.collect_vec(), selection)?;
     Ok(instances)
 }
 

@@ -3,6 +3,7 @@
 use super::store::Store;
 use super::{Manifest, Results};
 use crate::Result;
+use anstream::eprintln;
 use std::path::{Path, PathBuf};
 
 /// Adds to `folder` the runs of `sources` that it lacks, and returns all its results.

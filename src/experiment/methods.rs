@@ -35,6 +35,20 @@ impl FunctionMethod {
     }
 }
 
+fn function_names(registry: &Registry) -> Vec<&'static str> {
+    [registry.allocator_names(), vec![PEER.0]].concat()
+}
+
+/// The name of every method, for graphs or for functions.
+pub(crate) fn names(registry: &Registry) -> Vec<&'static str> {
+    let all = [
+        registry.method_names(),
+        function_names(registry),
+        vec![COMMAND.0],
+    ];
+    all.into_iter().flatten().unique().collect()
+}
+
 /// The canonical spelling of a method that exists for graphs, for functions, or for both.
 ///
 /// If both know its name and neither its options, `functions` says whose complaint to pass on.
@@ -45,7 +59,7 @@ pub(crate) fn canonical(registry: &Registry, text: &str, functions: bool) -> Res
     }
     let name = spelling.name.as_str();
     let graph_names = registry.method_names();
-    let function_names = [registry.allocator_names(), vec![PEER.0]].concat();
+    let function_names = function_names(registry);
     let for_graphs = (graph_names.contains(&name)).then(|| registry.method(text).map(drop));
     let for_functions =
         (function_names.contains(&name)).then(|| FunctionMethod::parse(registry, text).map(drop));
@@ -53,14 +67,7 @@ pub(crate) fn canonical(registry: &Registry, text: &str, functions: bool) -> Res
         (Some(graphs), Some(others)) if functions => graphs.or(others),
         (Some(graphs), Some(others)) => others.or(graphs),
         (Some(only), None) | (None, Some(only)) => only,
-        (None, None) => {
-            let all = graph_names
-                .into_iter()
-                .chain(function_names)
-                .chain([COMMAND.0])
-                .unique();
-            Err(Error::unknown("method", name, &all.collect_vec()))
-        }
+        (None, None) => Err(Error::unknown("method", name, &names(registry))),
     };
     verdict.map(|()| spelling.to_string())
 }

@@ -7,6 +7,7 @@ use super::machine::Machine;
 use super::module::Module;
 use super::tools::{find, llc, run};
 use crate::{Error, Result, files};
+use anstream::eprintln;
 use itertools::Itertools;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -15,8 +15,10 @@ mod trace;
 mod translate;
 mod write;
 
+#[doc(hidden)]
 pub use driver::Driver;
 pub use module::{Module, Refusal};
+#[doc(hidden)]
 pub use peer::{Peer, PeerAnswer};
 
 /// The one version of LLVM whose MIR the target files describe.

@@ -99,10 +99,8 @@ pub(crate) fn write_all(results: &Results, folder: &Path, choices: &Choices) -> 
     };
     let instance = choices.instance.as_deref();
     if let Some(name) = instance.filter(|name| !findings.instances.contains_key(name)) {
-        return Err(Error::reading(
-            folder,
-            format!("there is no instance `{name}`"),
-        ));
+        let known: Vec<&str> = findings.instances.keys().map(AsRef::as_ref).collect();
+        return Err(Error::unknown("instance", name, &known));
     }
     let (tables, notes) = tables(&findings, choices.share);
     let figures = findings.figures(pair, instance);

@@ -126,7 +126,7 @@ fn an_experiment_selects_and_samples_functions() {
     for (arguments, reason) in [
         (
             "two.fn --function kept",
-            "no selected function is named `kept`",
+            "unknown function `kept`; did you mean `keep`",
         ),
         ("two.fn --min-size 99", "no function is selected"),
         ("two.fn --target m86k", "did you mean `m68k`"),

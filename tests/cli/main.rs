@@ -15,3 +15,4 @@ mod sandbox;
 mod shards;
 mod slurm;
 mod spreadsheets;
+mod usability;

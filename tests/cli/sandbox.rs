@@ -94,6 +94,21 @@ impl Sandbox {
         Printed { out, err }
     }
 
+    /// Runs lines of bash that must all succeed, with `regopt` on the PATH, and returns their output.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let programs = self.program.parent().unwrap().display();
+        let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
+        let mut bash = Command::new("bash");
+        bash.args(["-e", "-o", "pipefail", "-c", script]);
+        // An outer make would hand its variables on.
+        bash.env("PATH", path).env_remove("MAKEFLAGS");
+        let output = bash.current_dir(&self.folder).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+        assert!(output.status.success(), "{script}\n{out}{err}");
+        out
+    }
+
     #[track_caller]
     pub fn solve(&self, arguments: &str) -> Value {
         serde_json::from_str(&self.run(0, &format!("solve --json {arguments}")).out).unwrap()

@@ -89,7 +89,7 @@ impl Program {
 
     /// The text of a random function with about `size` instructions after lowering. It returns
     /// on any arguments, and each instruction has the registers that it needs, given two.
-    pub fn generate_text(target: &Target, size: usize, seed: u64) -> Result<String> {
+    pub(crate) fn generate_text(target: &Target, size: usize, seed: u64) -> Result<String> {
         let most = MAX_INSTRUCTIONS / 2;
         if !(1..=most).contains(&size) {
             let reason = format!("a generated function has from 1 to {most} instructions");

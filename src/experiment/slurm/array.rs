@@ -5,6 +5,7 @@ use crate::experiment::plan::{Run, Shard};
 use crate::experiment::store::Store;
 use crate::experiment::{Experiment, Manifest, batch, process, runs};
 use crate::{Error, Result, files};
+use anstream::eprintln;
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -6,6 +6,7 @@ mod scheduler;
 use super::store::Store;
 use super::{Experiment, Manifest, Results, batch};
 use crate::{Error, Result};
+use anstream::eprintln;
 use array::{Array, Plan};
 use itertools::Itertools;
 use std::io::IsTerminal;
