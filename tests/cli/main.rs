@@ -7,6 +7,7 @@ mod export;
 mod functions;
 mod inputs;
 mod limits;
+mod manual;
 mod papers;
 mod plugins;
 mod repeats;
