@@ -186,3 +186,24 @@ fn preference_lets_the_stronger_wish_choose_first() {
     assert_eq!(cost("preference", RIVALS), 5);
     assert_eq!(cost("preference", "4 2   2 3 -1   1 2 7   1 3 5"), 5);
 }
+
+#[test]
+fn with_no_time_each_method_still_gives_a_checked_coloring() {
+    // Large enough that the reductions are cut short too.
+    let problem = generate::program(Shape::Challenge, 20_000, 6, 1).unwrap();
+    let registry = Registry::default();
+    for name in registry.method_names() {
+        if name != "solutions" {
+            let method = registry.method(name).unwrap();
+            let hurried = method.solve(&problem, &Session::new(0.0)).unwrap();
+            assert_eq!(hurried.status, Status::Feasible, "{name}");
+            if ["conservative", "iterated", "pbqp"].contains(&name) {
+                assert_ne!(
+                    hurried.cost,
+                    solve(name, &problem).cost,
+                    "{name} did not stop"
+                );
+            }
+        }
+    }
+}

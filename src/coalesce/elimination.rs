@@ -8,6 +8,7 @@ use super::parts::Part;
 use super::{Color, ColorSet, Coloring, Graph, Node};
 use crate::Deadline;
 use crate::pbqp::{FORBIDDEN, Matrix, Pbqp, Progress, Term};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -20,6 +21,11 @@ const MAX_TOTAL_LABELS: usize = 1 << 22;
 const MAX_MEMBERS: usize = 32;
 /// Steps of annealing for each affinity, whenever the ascent stalls.
 const POLISH_EFFORT: u64 = 200;
+/// An attempt has this share of the time, and all of it once its bound is [`CLOSE`] to the cost.
+const TRIAL_SHARE: f64 = 1.0 / 3.0;
+const CLOSE: f64 = 0.8;
+/// Branching means tangled control flow, where the other routes need time too.
+const BRANCHING_SHARE: f64 = 0.5;
 
 /// Values that interfere with each other and with no other value.
 struct Component {
@@ -165,6 +171,16 @@ impl<'a> Elimination<'a> {
 
     /// Gives the part better colorings and bounds, until they meet or time is up.
     pub fn solve(&self, part: &Part, deadline: Deadline) {
+        self.search(part, deadline, deadline);
+    }
+
+    /// The same, but where a proof looks unlikely it leaves time for other routes.
+    pub fn attempt(&self, part: &Part, deadline: Deadline) {
+        self.search(part, deadline.share(TRIAL_SHARE), deadline);
+    }
+
+    /// Stops at some time from `earliest` to `latest`, by how the search goes.
+    fn search(&self, part: &Part, earliest: Deadline, latest: Deadline) {
         if self
             .components
             .iter()
@@ -173,23 +189,31 @@ impl<'a> Elimination<'a> {
             return part.declare_infeasible();
         }
         let known = || part.cost().map_or(FORBIDDEN, |cost| cost as f64);
-        let mut stalls = 0;
-        self.pbqp().solve(known(), deadline, &mut |progress| {
+        let (deadline, mut is_branching, mut stalls) = (Cell::new(earliest), false, 0);
+        self.pbqp().solve(known(), &deadline, &mut |progress| {
             match progress {
                 Progress::Choice(labels) => drop(part.offer(self.coloring(labels))),
                 Progress::Bound(FORBIDDEN) => part.declare_infeasible(),
                 Progress::Bound(bound) => part.raise_bound(bound as u64),
+                Progress::Branching => {
+                    is_branching = true;
+                    let half = earliest.max(latest.share(BRANCHING_SHARE));
+                    deadline.set(half.min(deadline.get()));
+                }
                 Progress::Stalled => {
                     stalls += 1;
                     let schedule = Schedule {
                         effort: POLISH_EFFORT,
                         goal: part.bound(),
-                        deadline,
+                        deadline: deadline.get(),
                         seed: stalls,
                     };
                     part.best()
                         .map(|best| part.offer(anneal(self.graph, best, schedule)));
                 }
+            }
+            if !is_branching && part.bound() as f64 >= CLOSE * known() {
+                deadline.set(latest);
             }
             known()
         });

@@ -22,6 +22,7 @@ mod program;
 mod reductions;
 pub(crate) mod registry;
 pub(crate) mod session;
+mod sharing;
 pub(crate) mod solve;
 
 pub use check::check;

@@ -4,8 +4,7 @@ use super::reductions::{self, Reduced, Reduction};
 use super::session::{Claim, lock};
 use super::{Coloring, Cost, Graph, Problem, Session};
 use crate::{Deadline, Error, Named, Result};
-use rayon::prelude::*;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -90,12 +89,12 @@ impl Part {
         self.is_infeasible() || self.cost().is_some_and(|cost| cost <= self.bound())
     }
 
-    fn is_infeasible(&self) -> bool {
+    pub fn is_infeasible(&self) -> bool {
         lock(&self.progress).infeasible
     }
 
     /// One part's false bound could hide behind another's gap, so each is judged alone.
-    fn verify(&self) -> Result<()> {
+    pub fn verify(&self) -> Result<()> {
         let claim = match self.cost() {
             Some(_) if self.is_infeasible() => "that none exists".to_owned(),
             Some(cost) if cost < self.bound() => format!("a bound of {}", self.bound()),
@@ -122,9 +121,14 @@ pub(crate) struct Parts {
 }
 
 impl Preparation {
-    /// Reduces the problem; `None` if that shows it to be uncolorable.
-    pub fn apply(&self, problem: &Problem, session: &Session) -> Result<Option<Parts>> {
-        let reduce = || reductions::reduce(problem.into(), &self.reductions, self.apart);
+    /// Reduces the problem until the deadline; `None` if that shows it to be uncolorable.
+    pub fn apply(
+        &self,
+        problem: &Problem,
+        session: &Session,
+        deadline: Deadline,
+    ) -> Result<Option<Parts>> {
+        let reduce = || reductions::reduce(problem.into(), &self.reductions, self.apart, deadline);
         let Some((reduced, graphs)) = session.timed(|s| &mut s.reduce_seconds, reduce)? else {
             return Ok(None);
         };
@@ -139,62 +143,7 @@ impl Preparation {
     }
 }
 
-/// How the time limit is divided among parts.
-#[derive(Clone, Copy)]
-pub(crate) enum Sharing {
-    /// Each part may use all the time left.
-    All,
-    /// The parts that wait have equal shares of the time left, so that a few hard ones do not leave
-    /// the others without a bound. What the small parts do not need goes to the large ones.
-    Equal,
-    /// By size, for work that uses whatever time it gets.
-    Proportional,
-}
-
 impl Parts {
-    /// Works on every part that is still open, smallest first.
-    pub fn for_each_open(
-        &self,
-        threads: usize,
-        (deadline, sharing): (Deadline, Sharing),
-        work: impl Fn(&Part, Deadline) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let open: Vec<&Part> = self.parts.iter().filter(|part| !part.is_closed()).collect();
-        let claim = |part: &Part| match sharing {
-            Sharing::All => 0,
-            Sharing::Equal => 1,
-            Sharing::Proportional => part.graph.values().count(),
-        };
-        let waiting = AtomicUsize::new(open.iter().map(|part| claim(part)).sum());
-        // `Err(None)` stops the others once one part is uncolorable.
-        let step = |part: &&Part| {
-            let share = match waiting.fetch_sub(claim(part), Ordering::Relaxed) {
-                0 => 1.0,
-                left => (claim(part) * threads) as f64 / left as f64,
-            };
-            work(part, deadline.share(share)).and_then(|()| part.verify())?;
-            if part.is_infeasible() {
-                Err(None)
-            } else {
-                Ok(())
-            }
-        };
-        let ending: Result<(), Option<Error>> = if threads > 1 && open.len() > 1 {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(open.len()));
-            let pool = pool.build().map_err(|error| {
-                Error::Failure(format!("cannot start threads, out of memory: {error}"))
-            })?;
-            pool.install(|| open.iter().par_bridge().try_for_each(step))
-        } else {
-            open.iter().try_for_each(step)
-        };
-        ending.err().flatten().map_or(Ok(()), Err)
-    }
-
-    pub fn is_settled(&self) -> bool {
-        self.parts.iter().any(Part::is_infeasible) || self.parts.iter().all(Part::is_closed)
-    }
-
     /// The sum of the parts' bounds before branching. A part that needed no model counts 0.
     fn root_bound(&self) -> Option<f64> {
         let root = |part: &Part| {

@@ -63,6 +63,13 @@ impl Program {
     ) -> Result<Solved<'a>> {
         let build = || self.build(&part.graph);
         let (model, variables) = session.timed(|s| &mut s.build_seconds, build)?;
+        if depth == Depth::Proof && deadline.passed() {
+            return Ok(Solved {
+                model,
+                variables,
+                root: None,
+            });
+        }
         let mut separator = Separator {
             cuts: &self.cuts,
             variables: &variables,
@@ -80,7 +87,7 @@ impl Program {
         let needs_root = match depth {
             Depth::Model => separates,
             Depth::Root => true,
-            Depth::Proof => separates || self.warm_start,
+            Depth::Proof => (separates || self.warm_start) && !deadline.passed(),
         };
         let mut root = None;
         if needs_root && !planes.model.columns.is_empty() {

@@ -95,7 +95,8 @@ impl Registry {
         );
     }
 
-    pub(crate) fn method_names(&self) -> Vec<&'static str> {
+    /// The names of the methods for graphs.
+    pub fn method_names(&self) -> Vec<&'static str> {
         let others = OTHER_METHODS.map(|(name, _)| name).to_vec();
         [others, self.formulations.names(), self.heuristics.names()].concat()
     }

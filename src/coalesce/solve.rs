@@ -2,9 +2,10 @@
 
 use super::heuristics::{self, Context};
 use super::method::Kind;
-use super::parts::{Part, Parts, Sharing};
+use super::parts::{Part, Parts};
 use super::program::Depth;
 use super::session::Claim;
+use super::sharing::{Sharing, close_all, for_each_open};
 use super::{Coloring, Cost, Method, Problem, Session, check};
 use crate::error::guarded;
 use crate::{Deadline, Error, Result, Status};
@@ -83,7 +84,10 @@ impl Method {
             }
             Kind::Optimal(_) | Kind::Program(_) => true,
         };
-        let Some(parts) = self.preparation.apply(problem, session)? else {
+        let Some(parts) = self
+            .preparation
+            .apply(problem, session, session.deadline.share(0.5))?
+        else {
             return Ok(Claim {
                 infeasible: true,
                 ..Claim::default()
@@ -109,7 +113,7 @@ impl Method {
                     Some(own) => (own.min(session.deadline.share(0.95)), Sharing::Proportional),
                     None => (session.deadline, Sharing::All),
                 };
-                parts.for_each_open(session.threads, time, |part, deadline| {
+                for_each_open(&parts.parts, session.threads, time, |part, deadline| {
                     let context = Context::new(deadline, session.seed, choices);
                     let culprit = format!("heuristic `{}`", heuristic.name);
                     let found = guarded(&culprit, || heuristic.color(&part.graph, &context))?;
@@ -128,11 +132,16 @@ impl Method {
             }
             Kind::Program(program) if !program.branch => {
                 parts.parts.iter().for_each(heuristics::fall_back);
-                parts.for_each_open(1, (session.deadline, Sharing::All), |part, deadline| {
-                    program
-                        .solve(part, session, deadline, Depth::Root)
-                        .map(drop)
-                })
+                for_each_open(
+                    &parts.parts,
+                    1,
+                    (session.deadline, Sharing::All),
+                    |part, deadline| {
+                        program
+                            .solve(part, session, deadline, Depth::Root)
+                            .map(drop)
+                    },
+                )
             }
             Kind::Program(program) => prove(
                 parts,
@@ -161,18 +170,5 @@ fn prove(
 ) -> Result<()> {
     parts.parts.iter().for_each(heuristics::fall_back);
     let threads = if parallel { session.threads } else { 1 };
-    // Later passes hand the time that easy parts left over to those that ran out.
-    for sharing in [Sharing::Equal, Sharing::Equal, Sharing::All] {
-        if !parts.is_settled() && session.deadline.remaining().as_secs_f64() > 0.0 {
-            parts.for_each_open(threads, (session.deadline, sharing), |part, deadline| {
-                let repeated = part.note_attempt(deadline.remaining());
-                if repeated {
-                    Ok(())
-                } else {
-                    exact(part, deadline)
-                }
-            })?;
-        }
-    }
-    Ok(())
+    close_all(&parts.parts, threads, session.deadline, exact)
 }

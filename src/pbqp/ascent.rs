@@ -71,8 +71,7 @@ impl Pbqp {
             let edge = self.edges[e]
                 .as_mut()
                 .expect("nodes list only present edges");
-            let end = edge.end(node);
-            kernels::add(&mut edge.shifts[end], &shares);
+            edge.shift(node, &shares);
         }
         for (cost, share) in costs
             .iter_mut()

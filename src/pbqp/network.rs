@@ -1,6 +1,7 @@
 //! The nodes and edges of a problem, as the solver rewrites them without changing any total.
 
 use super::{FORBIDDEN, Matrix, kernels};
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -17,7 +18,8 @@ pub(super) struct Node {
 pub(super) struct Edge {
     pub ends: [usize; 2],
     pub matrix: Rc<Matrix>,
-    pub shifts: [Vec<f64>; 2],
+    /// Shared until they are written, since most edges of a large problem keep their zeros.
+    pub shifts: [Rc<[f64]>; 2],
 }
 
 impl Edge {
@@ -30,11 +32,26 @@ impl Edge {
         self.ends[1 - self.end(node)]
     }
 
+    /// Adds a cost for each label of `node`.
+    pub fn shift(&mut self, node: usize, costs: &[f64]) {
+        let end = self.end(node);
+        kernels::add(Rc::make_mut(&mut self.shifts[end]), costs);
+    }
+
+    /// Adds to `sums` the least that each label of `node` pays on the edge and at its other end.
+    pub fn add_least(&self, node: usize, other_costs: &[f64], sums: &mut [f64]) {
+        let (to, from) = (self.end(node), 1 - self.end(node));
+        let mut values = other_costs.to_vec();
+        kernels::add(&mut values, &self.shifts[from]);
+        kernels::add(sums, &self.matrix.min_plus(from, &values));
+        kernels::add(sums, &self.shifts[to]);
+    }
+
     /// Adds the costs from one label of `node` to each label of the other end.
     pub fn add_line(&self, node: usize, label: usize, sums: &mut [f64]) {
         let end = self.end(node);
         self.matrix.add_line(end, label, sums);
-        for (sum, shift) in sums.iter_mut().zip(&self.shifts[1 - end]) {
+        for (sum, shift) in sums.iter_mut().zip(&*self.shifts[1 - end]) {
             *sum += shift + self.shifts[end][label];
         }
     }
@@ -62,11 +79,12 @@ impl Edge {
         if offset == FORBIDDEN {
             return costs.fill(FORBIDDEN);
         }
-        self.shifts[from]
+        Rc::make_mut(&mut self.shifts[from])
             .iter_mut()
             .for_each(|shift| *shift -= offset);
         let least = self.matrix.min_plus(from, &self.shifts[from]);
-        for ((cost, shift), least) in costs.iter_mut().zip(&mut self.shifts[to]).zip(least) {
+        let shifts = Rc::make_mut(&mut self.shifts[to]);
+        for ((cost, shift), least) in costs.iter_mut().zip(shifts).zip(least) {
             *cost += least + offset + *shift;
             *shift = if *cost < FORBIDDEN { -least } else { FORBIDDEN };
         }
@@ -82,6 +100,8 @@ pub(crate) struct Pbqp {
     pub(super) constant: f64,
     /// The numbers that R2 and branching have stored on the way here, and keep until the way back.
     pub(super) stored: usize,
+    /// The shifts of new edges, by length.
+    pub(super) zeros: FxHashMap<usize, Rc<[f64]>>,
 }
 
 impl Pbqp {
@@ -115,10 +135,12 @@ impl Pbqp {
             }
             matrix = Rc::new(Matrix::Dense { columns, entries });
         }
-        let (ends, shifts) = (
-            [u, v],
-            [u, v].map(|node| vec![0.0; self.nodes[node].costs.len()]),
-        );
+        let ends = [u, v];
+        let shifts = ends.map(|node| {
+            let labels = self.nodes[node].costs.len();
+            let zeros = self.zeros.entry(labels);
+            zeros.or_insert_with(|| vec![0.0; labels].into()).clone()
+        });
         ends.iter()
             .for_each(|&node| self.nodes[node].edges.push(self.edges.len()));
         self.edges.push(Some(Edge {

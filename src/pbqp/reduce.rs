@@ -75,10 +75,9 @@ impl Pbqp {
     /// R1: folds a leaf into its neighbor's costs.
     fn fold_leaf(&mut self, node: usize) -> Removed {
         let removed = self.take_out(node);
-        let mut edge = removed.edges[0].0.clone();
-        let (end, other) = (edge.end(node), edge.other(node));
-        kernels::add(&mut edge.shifts[end], &removed.costs);
-        edge.pull(other, &mut self.nodes[other].costs);
+        let edge = &removed.edges[0].0;
+        let other = edge.other(node);
+        edge.add_least(other, &removed.costs, &mut self.nodes[other].costs);
         removed
     }
 
@@ -115,13 +114,12 @@ impl Pbqp {
         }
     }
 
-    /// Applies R0, R1 and R2, starting at `pending`. `touched` hears of each changed degree.
+    /// Applies R0, R1 and R2, starting at `pending`.
     pub(super) fn reduce(
         &mut self,
         mut pending: Vec<usize>,
         allowance: Allowance,
         trail: &mut Vec<Removed>,
-        mut touched: impl FnMut(usize, usize),
     ) {
         // R2 is dear, and folding leaves often turns its node into a leaf, so it waits.
         let mut bridges = Vec::new();
@@ -134,7 +132,7 @@ impl Pbqp {
             if !self.nodes[node].present {
                 continue;
             }
-            let (costs, first_new) = (&self.nodes[node].costs, pending.len());
+            let costs = &self.nodes[node].costs;
             let removed = match self.degree(node) {
                 degree if degree == 0 || costs.len() == 1 => {
                     pending.extend(self.neighbors(node));
@@ -155,9 +153,6 @@ impl Pbqp {
                 _ => continue,
             };
             trail.push(removed);
-            pending[first_new..]
-                .iter()
-                .for_each(|&other| touched(other, self.degree(other)));
         }
     }
 
@@ -172,20 +167,19 @@ impl Pbqp {
     pub(super) fn local_costs(&self, node: usize) -> Vec<f64> {
         let mut costs = self.nodes[node].costs.clone();
         for &e in &self.nodes[node].edges {
-            let mut edge = self.edge(e).clone();
-            let other = edge.other(node);
-            let end = edge.end(other);
-            kernels::add(&mut edge.shifts[end], &self.nodes[other].costs);
-            edge.pull(node, &mut costs);
+            let edge = self.edge(e);
+            edge.add_least(node, &self.nodes[edge.other(node)].costs, &mut costs);
         }
         costs
     }
 
     /// The published heuristic: where no exact rule applies, RN gives the node of the highest
     /// degree its locally cheapest label. Returns each node's label, even if some are forbidden.
-    pub fn solve_heuristically(mut self) -> Vec<u32> {
+    ///
+    /// The nodes that are left at the deadline take their cheapest labels one after the other.
+    pub fn solve_heuristically(mut self, deadline: Deadline) -> Vec<u32> {
         let mut trail = Vec::new();
-        let mut pending: Vec<usize> = self.present().collect();
+        let pending: Vec<usize> = self.present().collect();
         let mut by_degree: BinaryHeap<_> = pending
             .iter()
             .map(|&node| (self.degree(node), node))
@@ -193,20 +187,24 @@ impl Pbqp {
         let unlimited = Allowance {
             work: usize::MAX,
             limit: FORBIDDEN,
-            deadline: Deadline::after(f64::INFINITY),
+            deadline,
         };
-        loop {
-            let note = |node, degree| by_degree.push((degree, node));
-            self.reduce(pending, unlimited, &mut trail, note);
-            let is_current = |&(degree, node): &(usize, usize)| {
-                self.nodes[node].present && self.degree(node) == degree
-            };
-            let Some((_, node)) = std::iter::from_fn(|| by_degree.pop()).find(is_current) else {
-                break;
-            };
-            pending = self.neighbors(node).collect();
+        self.reduce(pending, unlimited, &mut trail);
+        while let Some((degree, node)) = by_degree.pop().filter(|_| !deadline.passed()) {
+            if !self.nodes[node].present {
+                continue;
+            }
+            // Degrees only fall, so a stale entry is just early.
+            if self.degree(node) < degree {
+                by_degree.push((self.degree(node), node));
+                continue;
+            }
+            let neighbors = self.neighbors(node).collect();
             trail.push(self.decide(node, kernels::cheapest(&self.local_costs(node))));
-            by_degree.extend(pending.iter().map(|&other| (self.degree(other), other)));
+            self.reduce(neighbors, unlimited, &mut trail);
+        }
+        for node in self.present().collect::<Vec<_>>() {
+            trail.push(self.decide(node, kernels::cheapest(&self.nodes[node].costs)));
         }
         let mut choices = vec![0; self.nodes.len()];
         substitute(&trail, &mut choices);

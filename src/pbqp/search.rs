@@ -3,6 +3,7 @@
 use super::reduce::{Allowance, Removed, substitute};
 use super::{FORBIDDEN, MAX_STORED, Pbqp};
 use crate::Deadline;
+use std::cell::Cell;
 
 /// What the search reports as it goes. The observer answers with the least cost that it knows.
 pub(crate) enum Progress<'a> {
@@ -12,6 +13,8 @@ pub(crate) enum Progress<'a> {
     Bound(f64),
     /// Dear reductions come next. A better choice from elsewhere would make them cheaper.
     Stalled,
+    /// The root is done, and branching begins.
+    Branching,
 }
 
 /// R2 is applied at once up to this many steps. Dearer ones wait until the ascent stalls.
@@ -25,7 +28,7 @@ struct Search<'a> {
     /// The best cost so far.
     best: f64,
     trail: Vec<Removed>,
-    deadline: Deadline,
+    deadline: &'a Cell<Deadline>,
     observer: &'a mut dyn FnMut(Progress) -> f64,
 }
 
@@ -46,15 +49,15 @@ impl Search<'_> {
     /// Reduces and ascends until that stalls. Returns whether a better choice may be left.
     fn tighten(&mut self, problem: &mut Pbqp, is_root: bool) -> bool {
         let mut max_work = CHEAP_WORK;
-        while !self.deadline.passed() {
+        while !self.deadline.get().passed() {
             problem.compact();
             let pending = problem.present().collect();
             let allowance = Allowance {
                 work: max_work,
                 limit: self.limit(),
-                deadline: self.deadline,
+                deadline: self.deadline.get(),
             };
-            problem.reduce(pending, allowance, &mut self.trail, |_, _| ());
+            problem.reduce(pending, allowance, &mut self.trail);
             let (mut order, before) = (problem.sweep_order(), problem.constant);
             for _ in (0..2).take_while(|_| !allowance.deadline.passed()) {
                 let Some((choices, cost)) = problem.sweep(&order, self.limit()) else {
@@ -97,9 +100,12 @@ impl Search<'_> {
     /// Searches all of a problem. Returns false if time or memory ran out first.
     fn explore(&mut self, mut problem: Pbqp, is_root: bool) -> bool {
         let depth = self.trail.len();
-        let mut finished = true;
+        let (mut finished, mut is_first) = (true, is_root);
         while finished && self.tighten(&mut problem, is_root) {
-            finished = !self.deadline.passed() && self.branch(&mut problem);
+            if std::mem::take(&mut is_first) {
+                (self.observer)(Progress::Branching);
+            }
+            finished = !self.deadline.get().passed() && self.branch(&mut problem);
         }
         self.trail.truncate(depth);
         finished
@@ -146,8 +152,13 @@ impl Search<'_> {
 
 impl Pbqp {
     /// Looks for choices that cost less than `known`, until the best is proven, or time or
-    /// memory is up.
-    pub fn solve(self, known: f64, deadline: Deadline, observer: &mut dyn FnMut(Progress) -> f64) {
+    /// memory is up. The observer may move the deadline.
+    pub fn solve(
+        self,
+        known: f64,
+        deadline: &Cell<Deadline>,
+        observer: &mut dyn FnMut(Progress) -> f64,
+    ) {
         let mut search = Search {
             best: known,
             trail: Vec::new(),

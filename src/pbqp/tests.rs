@@ -2,6 +2,7 @@ use super::*;
 use crate::Deadline;
 use fastrand::Rng;
 use itertools::Itertools;
+use std::cell::Cell;
 use std::rc::Rc;
 
 /// A problem as plain tables, and the same one in the solver's form.
@@ -75,17 +76,19 @@ fn the_search_equals_exhaustive_search_and_never_overstates_its_bound() {
     for seed in 0..3000 {
         let case = Case::random(seed, 0.5);
         let (optimum, mut best, mut bound) = (case.optimum(), FORBIDDEN, 0.0);
-        case.pbqp
-            .clone()
-            .solve(FORBIDDEN, Deadline::after(60.0), &mut |progress| {
+        case.pbqp.clone().solve(
+            FORBIDDEN,
+            &Cell::new(Deadline::after(60.0)),
+            &mut |progress| {
                 match progress {
                     Progress::Choice(labels) => best = case.cost(labels),
                     Progress::Bound(reported) => bound = reported,
-                    Progress::Stalled => {}
+                    Progress::Stalled | Progress::Branching => {}
                 }
                 assert!(bound <= optimum, "seed {seed}");
                 best
-            });
+            },
+        );
         assert_eq!((best, bound), (optimum, optimum), "seed {seed}");
     }
 }
@@ -96,7 +99,7 @@ fn the_heuristic_is_exact_where_no_guess_is_needed() {
     let cases = (0..2000).map(|seed| Case::random(seed, 0.15));
     for case in cases.filter(|case| case.edges.len() <= 5) {
         assert_eq!(
-            case.cost(&case.pbqp.clone().solve_heuristically()),
+            case.cost(&case.pbqp.clone().solve_heuristically(Deadline::after(60.0))),
             case.optimum()
         );
     }
@@ -149,12 +152,16 @@ fn branching_proves_what_no_reduction_or_ascent_can() {
     }
     let bounds = |pbqp: Pbqp| {
         let mut bounds = Vec::new();
-        pbqp.solve(FORBIDDEN, Deadline::after(600.0), &mut |progress| {
-            if let Progress::Bound(bound) = progress {
-                bounds.push(bound);
-            }
-            FORBIDDEN
-        });
+        pbqp.solve(
+            FORBIDDEN,
+            &Cell::new(Deadline::after(600.0)),
+            &mut |progress| {
+                if let Progress::Bound(bound) = progress {
+                    bounds.push(bound);
+                }
+                FORBIDDEN
+            },
+        );
         bounds.into_iter().dedup().collect_vec()
     };
     assert_eq!(bounds(pbqp.clone()), [0.0, 1.0]);

@@ -143,3 +143,22 @@ fn every_option_changes_some_answer() {
         }
     }
 }
+
+#[test]
+fn out_of_time_the_rounds_finish_as_priority_and_say_so() {
+    let program = generated(("plain", 3), 300, 1);
+    for name in [
+        "chaitin-briggs:partial=on:call-cost=on",
+        "preference",
+        "pbqp",
+    ] {
+        let method = Registry::default().allocator(name).unwrap();
+        for (seconds, is_hurried) in [(0.0, true), (600.0, false)] {
+            let session = regopt::coalesce::Session::new(seconds);
+            let task = regopt::allocate::Task::new(&program.function, program.target(), &session);
+            let answer = method.solve(&task).unwrap();
+            assert_eq!(answer.status, Status::Feasible, "{name}");
+            assert_eq!(answer.message.contains("`priority`"), is_hurried, "{name}");
+        }
+    }
+}

@@ -12,6 +12,7 @@ use crate::spelling::Spelling;
 use crate::{Registry, Result};
 use itertools::iproduct;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -144,7 +145,7 @@ fn search(task: &Task, problem: Pbqp, reports_bound: bool) -> Option<Vec<u32>> {
     let mut best = None;
     problem.solve(
         FORBIDDEN,
-        task.session.deadline.share(0.5),
+        &Cell::new(task.session.deadline.share(0.5)),
         &mut |progress| {
             match progress {
                 Progress::Choice(labels) => best = Some(labels.to_vec()),
@@ -164,6 +165,7 @@ fn run(task: &Task, exact: bool) -> Result<()> {
     let mut is_first = true;
     let policy = Policy {
         assigns_all: exact,
+        divides_time: exact,
         ..Policy::default()
     };
     rounds::allocate(task, policy, |ranges, palette| {
@@ -172,9 +174,11 @@ fn run(task: &Task, exact: bool) -> Result<()> {
             dear: palette.unsaved,
         };
         let found = exact.then(|| search(task, encoding.problem(), std::mem::take(&mut is_first)));
-        let labels = found
-            .flatten()
-            .unwrap_or_else(|| encoding.problem().solve_heuristically());
+        let labels = found.flatten().unwrap_or_else(|| {
+            encoding
+                .problem()
+                .solve_heuristically(task.session.deadline.share(0.8))
+        });
         encoding.assign(&labels, palette);
     })
 }

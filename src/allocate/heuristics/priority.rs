@@ -1,5 +1,6 @@
 //! Priority-based allocation, as in LLVM's basic allocator: the heaviest range chooses first.
 
+use super::palette::Palette;
 use super::ranges::Ranges;
 use super::rounds::{self, Policy};
 use crate::allocate::Task;
@@ -33,18 +34,23 @@ fn weight(ranges: &Ranges, node: Node) -> f64 {
         .map_or(f64::INFINITY, |_| range.spill_cost as f64 / length as f64)
 }
 
+/// One round: each range in turn takes a free register, if there is one.
+pub(super) fn assign(ranges: &Ranges, palette: &mut Palette) {
+    let rank = |&node: &Node| {
+        (
+            Reverse(weight(ranges, node).to_bits()),
+            ranges.graph.allowed(node).len(),
+        )
+    };
+    for node in ranges.graph.values().sorted_by_cached_key(rank) {
+        palette.select(&[node]);
+    }
+}
+
 impl Allocator for Priority {
     fn allocate(&self, task: &Task) -> Result<()> {
         rounds::allocate(task, Policy::default(), |ranges, palette| {
-            let rank = |&node: &Node| {
-                (
-                    Reverse(weight(ranges, node).to_bits()),
-                    ranges.graph.allowed(node).len(),
-                )
-            };
-            for node in ranges.graph.values().sorted_by_cached_key(rank) {
-                palette.select(&[node]);
-            }
+            assign(ranges, palette)
         })
     }
 }

@@ -2,13 +2,14 @@
 
 use super::palette::Palette;
 use super::ranges::Ranges;
-use super::regions;
 use super::spills::Spills;
+use super::{priority, regions};
 use crate::allocate::{Liveness, Register, Task, Value};
 use crate::coalesce::Node;
 use crate::coalesce::heuristics::greedy;
 use crate::{Result, Status};
 use itertools::Itertools;
+use std::time::Instant;
 
 /// How the rounds treat a range that cannot keep one register throughout.
 #[derive(Clone, Copy, Default)]
@@ -19,7 +20,12 @@ pub(super) struct Policy {
     pub partial: bool,
     /// It goes to `assign` even if no register at all is open to it.
     pub assigns_all: bool,
+    /// `assign` takes a share of the time left, so a long round says nothing about the next.
+    pub divides_time: bool,
 }
+
+/// With less time left than for this many more rounds, the quickest assignment finishes the job.
+const RESERVE_ROUNDS: u32 = 3;
 
 /// The values to spill after a round that left some ranges without a register.
 pub(super) fn victims(ranges: &Ranges, registers: &[Option<Register>]) -> Vec<Value> {
@@ -68,7 +74,9 @@ pub(super) fn allocate(
     let function = task.function;
     let liveness = Liveness::new(function);
     let mut spills = Spills::new(function);
+    let mut is_hurried = false;
     loop {
+        let started = Instant::now();
         let ranges = Ranges::new(
             function,
             task.target,
@@ -85,7 +93,12 @@ pub(super) fn allocate(
             .collect();
         let mut palette = Palette::new(task, &ranges);
         if losers.is_empty() {
-            assign(&ranges, &mut palette);
+            if is_hurried {
+                task.say("near the time limit, the last rounds were those of `priority`");
+                priority::assign(&ranges, &mut palette);
+            } else {
+                assign(&ranges, &mut palette);
+            }
             losers = victims(&ranges, &palette.registers);
         }
         if losers.is_empty() {
@@ -115,5 +128,7 @@ pub(super) fn allocate(
             task.trace(|| format!("spill {}{extent}", function.values[value].name));
             spills.add(value, region);
         }
+        let reserve = RESERVE_ROUNDS * started.elapsed();
+        is_hurried |= !policy.divides_time && task.session.deadline.remaining() < reserve;
     }
 }

@@ -125,8 +125,8 @@ impl Region {
 impl Heuristic for BruteForce {
     fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
         let mut region = Region::new(graph);
-        // The rest of the time is for finishing with the cheap tests alone.
-        let deadline = context.deadline.share(0.8);
+        // After this there is still time for the cheap tests.
+        let deadline = context.deadline.share(0.6);
         color_with(graph, context, |merging, u, v| {
             merging.is_conservative(u, v, true)
                 || (!deadline.passed() && region.accepts(merging, u, v))

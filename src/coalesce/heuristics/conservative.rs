@@ -12,10 +12,11 @@ pub(super) struct Conservative;
 pub(super) fn color_with(
     graph: &Graph,
     context: &Context,
-    test: impl FnMut(&Merging, Node, Node) -> bool,
+    mut test: impl FnMut(&Merging, Node, Node) -> bool,
 ) -> Option<Coloring> {
+    let deadline = context.last_call();
     let mut merging = Merging::new(graph);
-    merging.merge_where(test);
+    merging.merge_where(|merging, u, v| !deadline.passed() && test(merging, u, v));
     Selection::of_groups(
         &merging,
         &group_order(&merging),

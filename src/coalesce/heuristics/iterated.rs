@@ -5,6 +5,7 @@
 
 use super::merging::Merging;
 use super::select::{BIAS, Selection};
+use super::simplify::group_order;
 use super::{Context, Heuristic};
 use crate::coalesce::{Coloring, Cost, Edge, Graph, Node};
 use smallvec::SmallVec;
@@ -191,8 +192,12 @@ impl<'a> Worklists<'a> {
         self.file(root);
     }
 
-    fn run(&mut self, mut spill_candidate: impl FnMut(&Merging) -> Option<Node>) {
-        loop {
+    fn run(
+        &mut self,
+        is_over: impl Fn() -> bool,
+        mut spill_candidate: impl FnMut(&Merging) -> Option<Node>,
+    ) {
+        while !is_over() {
             let lowest = self.lowest();
             if let Some(root) = lowest.filter(|&root| self.stake[root] == 0) {
                 self.push(root);
@@ -221,12 +226,13 @@ pub(crate) fn simplify<'a>(
     spill_candidate: impl FnMut(&Merging) -> Option<Node>,
 ) -> (Merging<'a>, Vec<Removal>) {
     let mut lists = Worklists::new(merging, true, benefits);
-    lists.run(spill_candidate);
+    lists.run(|| false, spill_candidate);
     (lists.merging, lists.stack)
 }
 
 impl Heuristic for Iterated {
     fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
+        let deadline = context.last_call();
         let benefits = vec![0; graph.node_count()];
         let mut lists = Worklists::new(
             Merging::new(graph),
@@ -240,13 +246,14 @@ impl Heuristic for Iterated {
                 Reverse(lists.stake[root]),
             )
         });
-        lists.run(|_| candidates.pop());
-        let order: Vec<Node> = lists
-            .stack
-            .iter()
-            .rev()
-            .map(|removal| removal.root)
-            .collect();
+        lists.run(|| deadline.passed(), |_| candidates.pop());
+        // Groups are left only if time ran out.
+        let mut order = Vec::new();
+        if lists.gone.contains(&false) {
+            order = group_order(&lists.merging);
+            order.retain(|&root| !lists.gone[root]);
+        }
+        order.extend(lists.stack.iter().rev().map(|removal| removal.root));
         Selection::of_groups(&lists.merging, &order, context.chose("bias", "on"))
     }
 

@@ -68,6 +68,11 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// When to stop merging, so that there is time to color.
+    fn last_call(&self) -> Deadline {
+        self.deadline.share(0.8)
+    }
+
     /// Whether one of the heuristic's [options](Heuristic::options) has this value.
     pub fn chose(&self, key: &str, value: &str) -> bool {
         self.choices.contains(&(key, value))

@@ -54,9 +54,14 @@ fn encode(graph: &Graph) -> Pbqp {
 }
 
 impl Heuristic for Reductions {
-    fn color(&self, graph: &Graph, _: &Context) -> Option<Coloring> {
+    fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
+        // Charging the edges of the nodes that are left takes about as long as adding them did.
+        let deadline = context.deadline.share(0.6);
         let mut selection = Selection::new(graph);
-        for (v, label) in graph.values().zip(encode(graph).solve_heuristically()) {
+        for (v, label) in graph
+            .values()
+            .zip(encode(graph).solve_heuristically(deadline))
+        {
             // After a wrong guess some value has no legal label, where an allocator would spill.
             let color = Color::new(label as usize);
             if selection.free(v).contains(color) {

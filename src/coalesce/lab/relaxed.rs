@@ -22,13 +22,14 @@ impl Method {
             ..self.preparation.clone()
         };
         // A graph that the reductions refute is modeled as given, for the solver to refute.
-        let (constant, part) = match whole.apply(problem, session)? {
-            Some(mut parts) => (parts.reduced.constant, parts.parts.pop()),
-            None => {
-                let graph = Graph::from(problem);
-                (graph.constant(), Some(Part::new(graph, session)))
-            }
-        };
+        let (constant, part) =
+            match whole.apply(problem, session, crate::Deadline::after(f64::INFINITY))? {
+                Some(mut parts) => (parts.reduced.constant, parts.parts.pop()),
+                None => {
+                    let graph = Graph::from(problem);
+                    (graph.constant(), Some(Part::new(graph, session)))
+                }
+            };
         let empty = || crate::coalesce::graph::Draft::new(problem.registers()).finish();
         let part = part.unwrap_or_else(|| Part::new(empty(), session));
         let mut solved = program.solve(&part, session, session.deadline, depth)?;

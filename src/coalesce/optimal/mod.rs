@@ -72,11 +72,10 @@ impl Optimal {
         if takes("elimination")
             && let Some(elimination) = Elimination::new(&part.graph)
         {
-            // Where the control flow is too tangled for it, the other routes need time too.
-            elimination.solve(
-                part,
-                deadline.share(if self.route == "auto" { 0.5 } else { 1.0 }),
-            );
+            match self.route {
+                "auto" => elimination.attempt(part, deadline),
+                _ => elimination.solve(part, deadline),
+            }
         }
         if !part.is_closed() {
             heuristics::warm_start(part);

@@ -172,8 +172,8 @@ fn solve(
     start: &[Color],
     session: &Session,
 ) -> Result<(Coloring, bool)> {
-    let (reduced, pieces) =
-        reduce(graph.clone(), &optimal.reductions, true)?.expect("it has a coloring");
+    let (reduced, pieces) = reduce(graph.clone(), &optimal.reductions, true, session.deadline)?
+        .expect("it has a coloring");
     let pieces: Vec<Part> = pieces
         .into_iter()
         .map(|piece| Part::new(piece, session))

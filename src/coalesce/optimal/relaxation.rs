@@ -6,6 +6,7 @@ use super::Optimal;
 use super::classes::TwoClasses;
 use super::cores::Cores;
 use super::neighborhood::Neighborhoods;
+use super::sat::Formula;
 use crate::coalesce::Session;
 use crate::coalesce::annealing::{Schedule, anneal};
 use crate::coalesce::cuts::Separator;
@@ -131,16 +132,18 @@ impl Search<'_> {
         let (mut branch_share, mut core_share) = if is_wide { (2.0, 0.5) } else { (0.25, 2.0) };
         let mut slice = started.elapsed().as_secs_f64().max(FIRST_SLICE_SECONDS);
         let (mut cores, mut guide) = (None, root.values.clone());
+        let has_formula = Formula::fits(&part.graph);
         let mut neighborhoods = Neighborhoods::new(self.session.seed);
-        while !self.is_over() {
+        // With no cores and no neighborhoods, nothing would follow on exhausted branching.
+        while !self.is_over() && (has_formula || !self.exhausted || !optimal.nested) {
             let pause = |share: f64| Deadline::after(slice * share).min(deadline);
             let before = part.bound();
-            if is_wide || cores.is_some() {
+            if is_wide || cores.is_some() || !has_formula {
                 guide = self.branch(pause(branch_share))?.unwrap_or(guide);
                 self.improve(effort, Some(&guide));
             }
             let branched = part.bound();
-            if !self.is_over() {
+            if has_formula && !self.is_over() {
                 let start = || Cores::new(part, classes, &self.planes.model.rows, &root.duals);
                 cores.get_or_insert_with(start).run(pause(core_share));
             }

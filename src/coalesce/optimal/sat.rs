@@ -11,6 +11,9 @@ pub(super) type Literal = i32;
 /// For attempts that only save later work, such as dropping a member of a core.
 const FEW_CONFLICTS: i32 = 100;
 
+/// CaDiCaL takes about 100 bytes for each, and cannot be stopped while they are added.
+const MAX_CLAUSES: usize = 1 << 22;
+
 struct Stop(Deadline);
 
 impl cadical::Callbacks for Stop {
@@ -26,6 +29,12 @@ pub(super) struct Formula<'a> {
 }
 
 impl<'a> Formula<'a> {
+    /// Whether the graph's formula is small enough to build.
+    pub fn fits(graph: &Graph) -> bool {
+        let edges = graph.interferences().count() + 2 * graph.affinities().len();
+        (2 * graph.node_count() + edges) * graph.registers() <= MAX_CLAUSES
+    }
+
     pub fn new(graph: &'a Graph) -> Self {
         let mut formula = Self {
             graph,

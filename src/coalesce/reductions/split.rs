@@ -5,8 +5,11 @@ use super::{Reduction, Shrinking};
 use crate::coalesce::graph::Draft;
 use crate::coalesce::{Affinity, Coloring, Cost, Graph, Node};
 use crate::error::guarded;
-use crate::{Named, Result};
+use crate::{Deadline, Named, Result};
 use petgraph::unionfind::UnionFind;
+
+/// The clock is read once in this many visits, so a small graph is always reduced in full.
+const VISITS: u64 = 1 << 14;
 
 /// What is left of a graph, and the way back.
 pub(crate) struct Reduced {
@@ -19,10 +22,12 @@ pub(crate) struct Reduced {
 /// Reduces a problem's graph. With `apart`, each connected component is a part of its own.
 ///
 /// Returns `None` if a value runs out of colors. The parts come smallest first.
+/// At the deadline, what is not yet reduced stays as it is.
 pub(crate) fn reduce(
     graph: Graph,
     reductions: &[Named<dyn Reduction>],
     apart: bool,
+    deadline: Deadline,
 ) -> Result<Option<(Reduced, Vec<Graph>)>> {
     let mut reduced = Reduced {
         constant: graph.constant(),
@@ -33,11 +38,14 @@ pub(crate) fn reduce(
         return Ok((!graph.has_dead_end()).then_some((reduced, vec![graph])));
     }
     let mut shrinking = Shrinking::new(&graph);
+    let (mut visits, mut is_late) = (0, false);
     // An edit can also enable a rule further away than the values that it touches.
-    loop {
+    while !is_late {
         let before = shrinking.steps.len();
         graph.values().rev().for_each(|node| shrinking.touch(node));
-        while let Some(node) = shrinking.next_touched() {
+        while !is_late && let Some(node) = shrinking.next_touched() {
+            visits += 1;
+            is_late = visits % VISITS == 0 && deadline.passed();
             for reduction in reductions {
                 if shrinking.contains(node) && !shrinking.dead_end {
                     let culprit = format_args!("reduction `{}`", reduction.name);
