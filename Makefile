@@ -6,7 +6,7 @@ LLVM_PACKAGES = clang-19 llvm-19 gcc-i686-linux-gnu libc6-dev-i386-cross gcc-ris
 RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 
-.PHONY: build demo test programs csmith kernels compilers packages test-packages rust
+.PHONY: build demo test bench programs csmith kernels compilers packages test-packages rust
 
 build: packages rust
 	cargo build --release --locked
@@ -18,6 +18,12 @@ demo: build
 
 test: test-packages rust
 	cargo test --release --locked --workspace
+
+# For example: make bench BENCH="--graph instances/challenge/139 --only copies"
+bench: rust
+	@$(MAKE) --no-print-directory packages PACKAGES="$(PACKAGES) clang-19 llvm-19 python3" >&2
+	@cargo build --release --locked --bin regopt --example time-library
+	@benches/timing/timing.py $(BENCH)
 
 include results/tables.mk
 
