@@ -69,6 +69,35 @@ impl Spelling {
         changed
     }
 
+    /// The spellings that stop at the root, each with its label: with the `own` cuts, then with each set added.
+    ///
+    /// With no `sets`, each other of the `families` is tried, then together all that are marked to combine.
+    pub fn root_variants(
+        &self,
+        own: &[&str],
+        mut families: Vec<(&str, bool)>,
+        sets: &[String],
+    ) -> Vec<(String, String)> {
+        let mut sets = sets.to_vec();
+        if sets.is_empty() {
+            families.retain(|family| !own.contains(&family.0));
+            sets = families.iter().map(|family| family.0.to_owned()).collect();
+            let all = families
+                .iter()
+                .filter(|family| family.1)
+                .map(|family| family.0)
+                .join("+");
+            sets.extend(all.contains('+').then_some(all));
+        }
+        let root = self.with("branch", "off");
+        let variant = |set: &String| {
+            let cuts = own.iter().copied().chain([set.as_str()]).join("+");
+            (format!("with {set}"), root.with("cuts", &cuts).to_string())
+        };
+        let base = ("base".to_owned(), root.to_string());
+        [base].into_iter().chain(sets.iter().map(variant)).collect()
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
         let option = self.options.iter().find(|(name, _)| name == key);
         option.map(|(_, value)| value.as_str())

@@ -29,7 +29,7 @@ pub(crate) type Entry = (
 #[rustfmt::skip]
 pub(crate) const METHODS: &[Entry] = &[
     ("optimal", "the default: relaxations realized by optimal coalescing, then the full program", "solver=highs|cbc", formulations::optimal::configure),
-    ("goodwin-wilken", "the full integer program: each value, register and point", "solver=highs|cbc  points=needed|all  cuts=LIST", formulations::goodwin_wilken::configure),
+    ("goodwin-wilken", "the full integer program: each value, register and point", "solver=highs|cbc  points=needed|all  cuts=LIST  branch=on|off", formulations::goodwin_wilken::configure),
     ("appel-george", "optimal spilling, then coalescing", "solver=highs|cbc  storage=either|both  coalescer=METHOD  graphs=DIR  cuts=LIST", formulations::appel_george::configure),
     ("chaitin-briggs", "optimistic coloring with spill costs and iterated coalescing", "spilling=optimistic|pessimistic  coalescing=iterated|optimistic  call-cost=off|on  choice=chaitin|bernstein  partial=off|on  test=degree|smith-holloway", heuristics::chaitin_briggs::configure),
     ("priority", "the heaviest live range first, as in LLVM's basic allocator", "", heuristics::priority::configure),
@@ -65,6 +65,27 @@ impl Method {
         self.allocator
             .model(task)
             .unwrap_or_else(|| Err(Error::Input(reason())))
+    }
+
+    /// The spellings that stop at the root, as [`Spelling::root_variants`] makes them.
+    pub(crate) fn root_variants(
+        &self,
+        registry: &Registry,
+        sets: &[String],
+    ) -> Result<Vec<(String, String)>> {
+        if self.spelling.name != "goodwin-wilken" {
+            let reason = format!(
+                "the root of `{self}` bounds no one model of the whole problem; use goodwin-wilken"
+            );
+            return Err(Error::Input(reason));
+        }
+        let families = registry
+            .cuts_for_functions()
+            .names()
+            .into_iter()
+            .map(|name| (name, true));
+        let own = self.spelling.list("cuts", "none");
+        Ok(self.spelling.root_variants(&own, families.collect(), sets))
     }
 
     /// Allocates a function in this process. The answer has been checked.

@@ -12,6 +12,7 @@ mod liveness;
 pub(crate) mod method;
 mod sequence;
 mod solution;
+mod surroundings;
 mod target;
 mod task;
 pub mod text;
@@ -19,6 +20,7 @@ pub mod text;
 pub use allocation::{Allocation, Location, Move, Step};
 pub use check::check;
 pub use cost::Overhead;
+pub(crate) use formulations::soundness;
 pub use formulations::{Cut, Point, Variables};
 pub use function::{
     Block, Declaration, Function, Instruction, MAX_INSTRUCTIONS, Operand, Origin, Role, Value,

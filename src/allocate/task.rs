@@ -1,5 +1,6 @@
 //! One function under one method: the best that is known so far, which another thread can watch.
 
+use super::method::Allocator;
 use super::{Allocation, Function, Overhead, Target, check};
 use crate::coalesce::session::lock;
 use crate::coalesce::{Cost, Session};
@@ -19,6 +20,8 @@ pub struct Answer {
     pub overhead: Option<Overhead>,
     /// A lower bound on the cost of every legal allocation.
     pub bound: Option<Cost>,
+    /// The best bound of a linear relaxation, after cuts and before branching.
+    pub root_bound: Option<f64>,
     /// A lower bound within the method's own restricted model.
     pub model_bound: Option<Cost>,
     /// What else the method has to say, in one line.
@@ -105,6 +108,20 @@ impl<'a> Task<'a> {
     /// States that no legal allocation costs less.
     pub(crate) fn raise_bound(&self, bound: Cost) {
         self.update(|best| best.bound < Some(bound) && best.bound.replace(bound) != Some(bound));
+    }
+
+    /// Notes the bound of a relaxation of the whole problem.
+    pub(super) fn raise_root_bound(&self, bound: f64) {
+        let known = &mut lock(&self.progress).root_bound;
+        *known = Some(known.map_or(bound, |known| known.max(bound)));
+    }
+
+    /// Offers what another method finds. Its messages, its trace and its bounds stay its own.
+    pub(super) fn borrow_from(&self, method: &dyn Allocator) -> Result<()> {
+        let own = Self::new(self.function, self.target, self.session);
+        method.allocate(&own)?;
+        own.best()
+            .map_or(Ok(()), |found| self.offer(found).map(drop))
     }
 
     /// States that no allocation within the method's restricted model costs less.

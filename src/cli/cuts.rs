@@ -1,7 +1,10 @@
 use super::print;
 use super::run::Batch;
+use crate::allocate::soundness;
+use crate::allocate::text::Program;
 use crate::coalesce::Problem;
 use crate::coalesce::lab::soundness::{Counterexample, Trial, Verdict};
+use crate::experiment::functions::{Selection, holds_functions};
 use crate::{Error, Registry, Result, files, report};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
@@ -13,7 +16,7 @@ pub enum Cuts {
     Gap(Gap),
 }
 
-/// Try a cut on seeded small graphs, against all their legal colorings
+/// Try a cut on seeded small graphs or functions, against all their solutions
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   regopt cuts check tree")]
@@ -23,10 +26,13 @@ pub struct Check {
     /// How many graphs
     #[arg(long, value_name = "N", default_value_t = 4000)]
     graphs: u64,
-    /// Chooses the graphs and the fractional points
+    /// How many functions
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    functions: u64,
+    /// Chooses the instances and the fractional points
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Try this one graph, such as a saved counterexample
+    /// Try this one graph or .fn file, such as a saved counterexample
     #[arg(long, value_name = "FILE")]
     on: Option<PathBuf>,
     /// The folder that receives a counterexample
@@ -41,7 +47,9 @@ pub struct Check {
 pub struct Gap {
     #[command(flatten)]
     batch: Batch,
-    /// The base model, with its own cuts [default: grund-hack]
+    #[command(flatten)]
+    selection: Selection,
+    /// The base model, with its own cuts [default: grund-hack; goodwin-wilken for functions]
     #[arg(long, short)]
     method: Option<String>,
     /// Families to add, joined by +; repeat it to compare [default: each other family, then all]
@@ -61,32 +69,58 @@ impl Cuts {
     }
 }
 
+/// Whether the family passed, and what to print. `explain` describes a failure.
+fn describe<Failure>(
+    name: &str,
+    kind: &str,
+    verdict: Verdict<Failure>,
+    explain: impl FnOnce(Failure) -> Result<String>,
+) -> Result<(bool, String)> {
+    Ok(match verdict {
+        Verdict::Passed {
+            instances,
+            inequalities,
+        } => (
+            true,
+            format!("{name}: passed, {inequalities} inequalities on {instances} {kind}\n"),
+        ),
+        Verdict::Untested => (
+            false,
+            format!("{name}: UNTESTED, it never produced an inequality\n"),
+        ),
+        Verdict::Failed(failure) => (false, format!("{name}: FAILED\n{}", explain(failure)?)),
+    })
+}
+
 impl Check {
     fn run(self, registry: &Registry) -> Result<()> {
         // A cut's panic is reported once, with its smallest graph, and not at every trial.
         std::panic::set_hook(Box::new(|_| ()));
-        let chosen = self.cut.as_deref().map(str::to_lowercase);
-        let names = chosen
-            .as_deref()
-            .map_or_else(|| registry.cuts.names(), |name| vec![name]);
+        let for_graphs = registry.cuts.names().into_iter().map(|name| (name, false));
+        let for_functions = registry.cuts_for_functions().names().into_iter();
+        let mut families = for_graphs
+            .chain(for_functions.map(|name| (name, true)))
+            .collect_vec();
+        families.retain(|family| {
+            self.on
+                .as_ref()
+                .is_none_or(|path| holds_functions(path) == family.1)
+        });
+        if let Some(chosen) = self.cut.as_deref().map(str::to_lowercase) {
+            let names = families.iter().map(|family| family.0).collect_vec();
+            families.retain(|family| family.0 == chosen);
+            if families.is_empty() {
+                return Err(Error::unknown("cut", &chosen, &names));
+            }
+        }
         let mut not_passed = Vec::new();
-        for name in names {
-            let trial = Trial::new(registry, name, self.seed)?;
-            let verdict = match &self.on {
-                Some(path) => trial.on(&Problem::read(path)?)?,
-                None => trial.on_random_graphs(self.graphs),
+        for (name, is_for_functions) in families {
+            let (passed, text) = match is_for_functions {
+                true => self.on_functions(registry, name)?,
+                false => self.on_graphs(registry, name)?,
             };
-            not_passed.extend((!matches!(verdict, Verdict::Passed { .. })).then_some(name));
-            print(match verdict {
-                Verdict::Passed {
-                    graphs,
-                    inequalities,
-                } => {
-                    format!("{name}: passed, {inequalities} inequalities on {graphs} graphs\n")
-                }
-                Verdict::Untested => format!("{name}: UNTESTED, it never produced an inequality\n"),
-                Verdict::Failed(found) => self.explain(name, &found)?,
-            })?;
+            not_passed.extend((!passed).then_some(name));
+            print(text)?;
         }
         match not_passed.as_slice() {
             [] => Ok(()),
@@ -97,21 +131,61 @@ impl Check {
         }
     }
 
-    /// Describes a counterexample, and saves it unless it came from a file.
-    fn explain(&self, name: &str, found: &Counterexample) -> Result<String> {
-        let problem = found.problem.to_string();
+    fn on_graphs(&self, registry: &Registry, name: &str) -> Result<(bool, String)> {
+        let trial = Trial::new(registry, name, self.seed)?;
+        let verdict = match &self.on {
+            Some(path) => trial.on(&Problem::read(path)?)?,
+            None => trial.on_random_graphs(self.graphs),
+        };
+        describe(name, "graphs", verdict, |found| self.explain(name, &found))
+    }
+
+    fn on_functions(&self, registry: &Registry, name: &str) -> Result<(bool, String)> {
+        let trial = soundness::Trial::new(registry, name, self.seed)?;
+        let texts = trial.random_functions(self.functions)?;
+        let functions = match &self.on {
+            Some(path) => Program::read(path, None, None)?,
+            None => texts
+                .iter()
+                .map(|text| Program::parse("generated", text, None, None))
+                .flatten_ok()
+                .try_collect()?,
+        };
+        describe(name, "functions", trial.on(&functions), |(index, fault)| {
+            let mut text = format!("  {}\n", fault.reason);
+            if let Some(allocation) = &fault.allocation {
+                text += &format!(
+                    "  cuts off this allocation:\n{}",
+                    functions[index].listing(allocation)
+                );
+            }
+            Ok(text + &self.keep(name, "fn", || texts[index].clone())?)
+        })
+    }
+
+    /// Saves a counterexample unless it came from a file, and says how to see it again.
+    fn keep(&self, name: &str, extension: &str, text: impl FnOnce() -> String) -> Result<String> {
         let path = match &self.on {
             Some(path) => path.clone(),
             None => {
-                let hash = files::sha256(problem.as_bytes());
+                let text = text();
+                let hash = files::sha256(text.as_bytes());
                 let path = self
                     .out
-                    .join(format!("{name}-counterexample-{}.txt", &hash[..6]));
-                files::write(&path, &problem)?;
+                    .join(format!("{name}-counterexample-{}.{extension}", &hash[..6]));
+                files::write(&path, text)?;
                 path
             }
         };
-        let mut text = format!("{name}: FAILED\n  {}\n", found.fault);
+        let (seed, path) = (self.seed, path.display());
+        Ok(format!(
+            "  to see it again: cuts check {name} --seed {seed} --on {path}\n"
+        ))
+    }
+
+    fn explain(&self, name: &str, found: &Counterexample) -> Result<String> {
+        let problem = found.problem.to_string();
+        let mut text = format!("  {}\n", found.fault);
         if let Some(coloring) = &found.coloring {
             let values = coloring.iter().enumerate().skip(found.problem.registers());
             let colors = values
@@ -120,8 +194,7 @@ impl Check {
             text += &format!("  cuts off the legal coloring: {colors}\n");
         }
         text += &format!("  of the graph: {}\n", problem.lines().join(" / "));
-        let (seed, path) = (self.seed, path.display());
-        Ok(text + &format!("  to see it again: cuts check {name} --seed {seed} --on {path}\n"))
+        Ok(text + &self.keep(name, "txt", || problem)?)
     }
 }
 
@@ -129,10 +202,13 @@ impl Gap {
     fn run(self, registry: &Registry) -> Result<()> {
         let mut experiment =
             self.batch
-                .experiment(registry, self.method.as_slice(), &Default::default())?;
-        let base = match std::mem::take(&mut experiment.methods).as_slice() {
-            [] => registry.method("grund-hack")?,
-            [method] => registry.method(method)?,
+                .experiment(registry, self.method.as_slice(), &self.selection)?;
+        let has_functions = holds_functions(&experiment.instances[0].path);
+        let methods = std::mem::take(&mut experiment.methods);
+        let base = match methods.as_slice() {
+            [] if has_functions => "goodwin-wilken",
+            [] => "grund-hack",
+            [method] => method,
             _ => {
                 return Err(Error::Input(
                     "`cuts gap` takes one method, the base model".into(),
@@ -144,7 +220,10 @@ impl Gap {
         } else {
             self.cuts
         };
-        let sets = base.root_variants(registry, &wanted)?;
+        let sets = match has_functions {
+            true => registry.allocator(base)?.root_variants(registry, &wanted)?,
+            false => registry.method(base)?.root_variants(registry, &wanted)?,
+        };
         // The table has one row for each instance and set.
         experiment.seeds.truncate(1);
         experiment.add_method(registry, "optimal")?;

@@ -53,10 +53,6 @@ pub fn run(registry: &Registry) -> Result<()> {
             .map(|(key, values)| format!("{key}={}", values.join("|")))
             .collect()
     });
-    let mut function_cuts = lines(&registry.function_cuts, |_| Vec::new());
-    if !function_cuts.is_empty() {
-        function_cuts = format!("Cuts for functions\n{function_cuts}\n");
-    }
     print(format!(
         "A method is NAME[:key=value]...; a LIST is joined by +, or is `none`.\n\n\
          Exact methods\n{optimal}{routes}\n\
@@ -66,11 +62,13 @@ pub fn run(registry: &Registry) -> Result<()> {
          Reductions\n{}{}\n\
          Cuts\n{}\n\
          Methods for functions\n{}\n\
-         {function_cuts}Targets\n  {}\n",
+         Cuts for functions\n{}\n\
+         Targets\n  {}\n",
         lines(&registry.reductions, |_| Vec::new()),
         line(PARTS),
         lines(&registry.cuts, |_| Vec::new()),
         function_methods(),
+        lines(&registry.cuts_for_functions(), |_| Vec::new()),
         Target::bundled().join(" "),
     ))
 }

@@ -3,6 +3,7 @@
 use super::functions::{Contents, FunctionFile};
 use super::methods::{FunctionMethod, stored_solution};
 use super::process;
+use super::record::rounded;
 use super::worker::{Clock, Job, Reply, Stage, is_out_of_memory, send, watched};
 use crate::allocate::{Allocation, Answer, Function, Solution, Target, Task};
 use crate::llvm::{Peer, Refusal};
@@ -88,6 +89,7 @@ impl Run<'_> {
                 let record = &mut reply.record;
                 (record.status, record.message) = (answer.status, answer.message);
                 (record.bound, record.model_bound) = (answer.bound, answer.model_bound);
+                record.root_bound = answer.root_bound.map(rounded);
                 record.set_overhead(answer.overhead);
                 reply.trace = answer.trace;
                 reply.solution =

@@ -41,6 +41,8 @@ unsafe extern "C" {
         columns: *const c_int,
         coefficients: *const f64,
     );
+    fn Clp_chgColumnLower(clp: Handle, lower: *const f64);
+    fn Clp_chgColumnUpper(clp: Handle, upper: *const f64);
     fn Clp_numberRows(clp: Handle) -> c_int;
     fn Clp_initialSolve(clp: Handle) -> c_int;
     fn Clp_dual(clp: Handle, values_pass: c_int) -> c_int;
@@ -128,7 +130,7 @@ impl Solver for Cbc {
             .relaxation
             .get_or_insert_with(|| Clp::with_columns(model)))
         .0;
-        // SAFETY: the handle is live, the row arrays have the lengths that are passed, and after
+        // SAFETY: the handle is live, the arrays have the lengths that it expects, and after
         // an optimal solve Clp holds one value for each column and one dual for each row.
         unsafe {
             let rows = PackedRows::new(&model.rows[Clp_numberRows(clp) as usize..]);
@@ -141,6 +143,9 @@ impl Solver for Cbc {
                 rows.columns.as_ptr(),
                 rows.coefficients.as_ptr(),
             );
+            let [lower, upper] = model.bounds();
+            Clp_chgColumnLower(clp, lower.as_ptr());
+            Clp_chgColumnUpper(clp, upper.as_ptr());
             Clp_setMaximumSeconds(clp, deadline.remaining().as_secs_f64());
             if first {
                 Clp_initialSolve(clp);

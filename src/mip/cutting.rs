@@ -103,6 +103,12 @@ impl CuttingPlanes {
         }
     }
 
+    /// The model as it came, and the cuts that it has gained.
+    pub fn without_cuts(mut self) -> (Model, Vec<Row>) {
+        let cuts = self.model.rows.split_off(self.first_cut);
+        (self.model, cuts)
+    }
+
     /// Adds a cut unless the model has it. Returns whether it was new.
     pub fn add(&mut self, row: Row) -> bool {
         let terms: Vec<_> = row.terms.iter().map(|&(j, a)| (j, a.to_bits())).collect();
@@ -151,6 +157,15 @@ impl CuttingPlanes {
         Ok(added.filter(|&new| new).take(most).count())
     }
 
+    /// Solvers refuse a model without columns.
+    fn relax(&mut self, deadline: Deadline) -> Result<Ending<Relaxation>> {
+        match (self.model.columns.as_slice(), self.model.rows.as_slice()) {
+            ([], []) => Ok(Ending::Finished(Relaxation::new(&self.model, &[], &[]))),
+            ([], _) => Ok(Ending::Infeasible),
+            _ => self.solver.relax(&self.model, deadline),
+        }
+    }
+
     /// Runs at most `rounds` rounds of separation, and returns the last relaxation.
     pub fn tighten(
         &mut self,
@@ -161,7 +176,7 @@ impl CuttingPlanes {
         let first = self.log.bounds.len();
         loop {
             let started = Instant::now();
-            let ending = self.solver.relax(&self.model, deadline)?;
+            let ending = self.relax(deadline)?;
             self.log.lp_seconds += started.elapsed().as_secs_f64();
             let Ending::Finished(relaxation) = ending else {
                 return Ok(ending);

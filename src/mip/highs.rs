@@ -13,6 +13,8 @@ const MIP_INTERRUPT: c_int = 6;
 #[derive(Default)]
 pub(super) struct Highs {
     relaxation: Option<highs::Model>,
+    /// Those that the relaxation has.
+    fixings: Vec<(usize, bool)>,
 }
 
 pub(super) fn version() -> String {
@@ -61,6 +63,25 @@ fn add_rows(solver: &mut highs::Model, model: &Model) -> Result<()> {
     };
     if status == highs_sys::STATUS_ERROR {
         return Err(failure("it refused the rows"));
+    }
+    Ok(())
+}
+
+fn set_bounds(solver: &mut highs::Model, model: &Model) -> Result<()> {
+    let [lower, upper] = model.bounds();
+    let last = lower.len() as c_int - 1;
+    // SAFETY: the pointer is a live solver, and the arrays have an entry for each of its columns.
+    let status = unsafe {
+        highs_sys::Highs_changeColsBoundsByRange(
+            solver.as_mut_ptr(),
+            0,
+            last,
+            lower.as_ptr(),
+            upper.as_ptr(),
+        )
+    };
+    if status == highs_sys::STATUS_ERROR {
+        return Err(failure("it refused the bounds"));
     }
     Ok(())
 }
@@ -129,6 +150,10 @@ impl Solver for Highs {
             None => load_columns(model, false)?,
         };
         add_rows(&mut solver, model)?;
+        if self.fixings != model.fixings {
+            self.fixings.clone_from(&model.fixings);
+            set_bounds(&mut solver, model)?;
+        }
         let solved = run(solver, deadline)?;
         let ending = ending(solved.status(), || {
             let solution = solved.get_solution();

@@ -7,6 +7,7 @@ pub(crate) mod export;
 mod highs;
 mod model;
 mod solver;
+pub(crate) mod tree;
 
 pub use cutting::{CutLog, FamilyLog};
 pub(crate) use model::Model;

@@ -1,6 +1,7 @@
 //! A minimization over variables in [0, 1], written with good_lp and stored as sorted rows.
 
 use good_lp::{Constraint, Expression, IntoAffineExpression, ProblemVariables, Variable};
+use itertools::izip;
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone)]
@@ -58,6 +59,8 @@ pub(crate) struct Model {
     pub(crate) rows: Vec<Row>,
     /// The part of the objective that no variable changes. Solvers never see it.
     pub(crate) constant: u64,
+    /// The columns that a search has fixed for now. Only relaxations heed them.
+    pub(crate) fixings: Vec<(usize, bool)>,
 }
 
 impl Model {
@@ -134,6 +137,15 @@ impl Model {
         self.positions[&variable]
     }
 
+    /// The lower and the upper bound of each column.
+    pub(crate) fn bounds(&self) -> [Vec<f64>; 2] {
+        let mut bounds = [0.0, 1.0].map(|bound| vec![bound; self.columns.len()]);
+        for &(column, value) in &self.fixings {
+            bounds[usize::from(!value)][column] = value.into();
+        }
+        bounds
+    }
+
     /// The bound that these row multipliers prove, whatever tolerances produced them.
     ///
     /// Weak duality holds for any multipliers of the right sign, since every variable is boxed.
@@ -150,6 +162,9 @@ impl Model {
             }
         }
         let rounding = 16.0 * f64::EPSILON * magnitude;
-        bound + reduced.iter().map(|cost| cost.min(0.0)).sum::<f64>() - rounding
+        let [lower, upper] = self.bounds();
+        let least =
+            izip!(reduced, lower, upper).map(|(cost, low, high)| (cost * low).min(cost * high));
+        bound + least.sum::<f64>() - rounding
     }
 }

@@ -1,5 +1,6 @@
 //! The exact allocators against exhaustive search, each other and the heuristics.
 
+mod copies;
 mod exhaustive;
 
 use regopt::allocate::text::Program;
@@ -12,6 +13,7 @@ const EXACT: &[&str] = &[
     "optimal",
     "goodwin-wilken",
     "goodwin-wilken:points=all",
+    "goodwin-wilken:cuts=copy-path",
     #[cfg(feature = "cbc")]
     "goodwin-wilken:solver=cbc",
     #[cfg(feature = "cbc")]

@@ -6,6 +6,31 @@ use crate::sandbox::{Sandbox, assert_has};
 fn every_bundled_cut_is_sound() {
     let printed = Sandbox::new().run(0, "cuts check --graphs 1000");
     assert_has(&printed.out, "symmetry: passed");
+    assert_has(&printed.out, "copy-path: passed");
+}
+
+#[test]
+fn a_faulty_cut_for_functions_gets_a_counterexample_that_reproduces() {
+    let sandbox = Sandbox::with_plugins();
+    let first = sandbox.run(1, "cuts check never-stored").out;
+    assert_has(&first, "never-stored: FAILED");
+    assert_has(&first, "cuts off this allocation");
+    let (_, again) = first.split_once("to see it again: ").unwrap();
+    assert_eq!(sandbox.run(1, again).out, first);
+}
+
+#[test]
+fn gap_takes_functions() {
+    let sandbox = Sandbox::new();
+    // `t` and `a` are live together, so the loop keeps its copy or pays for another.
+    let function = "function f(a)\nentry:\nagain: frequency 10\nt = add a, 1\nstore t, a\na = copy t\nbranch a, again, done\ndone:\nret\n";
+    sandbox.write("loop.fn", function);
+    let table = sandbox.run(0, "cuts gap loop.fn").out.replace(' ', "");
+    assert_has(&table, "|loop.fn:f|withcopy-path|9.0|0|100.0|");
+    assert_has(
+        &sandbox.run(2, "cuts gap loop.fn -m priority").err,
+        "use goodwin-wilken",
+    );
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! Appel and George's separated allocation: an integer program spills, then coalescing assigns.
 
 use super::assignment::{Assignment, coalescer};
-use super::goodwin_wilken::fall_back;
 use super::program::{Finding, Program};
 use super::shape::Shape;
+use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::method::Allocator;
 use crate::allocate::{Registers, Task};
 use crate::mip::{Effort, Ending, Model};
@@ -44,24 +44,16 @@ impl AppelGeorge {
 
 impl Allocator for AppelGeorge {
     fn allocate(&self, task: &Task) -> Result<()> {
-        // The method's own answer is shown even where the fallback is cheaper, so that is kept apart.
-        let fallback = Task::new(task.function, task.target, task.session);
-        fall_back(&fallback)?;
-        fallback
-            .best()
-            .map(|allocation| task.offer(allocation))
-            .transpose()?;
+        // The method's own answer replaces this one, even where this is cheaper.
+        task.borrow_from(&ChaitinBriggs::default())?;
         task.say("this is chaitin-briggs's answer: the spilling program has not finished");
         let (deadline, mut assigned) = (task.session.deadline, None);
-        let ending = self.program.solve(
-            task,
-            self.shape(task),
-            (deadline.share(0.9), false),
+        let ending = self.program.start(task, self.shape(task), false)?.finish(
+            deadline.share(0.9),
             &mut |finding| {
                 match finding {
                     Finding::Bound(bound) => task.raise_model_bound(bound),
-                    Finding::Solution(vars, model, values)
-                    | Finding::Spilling(vars, model, values) => {
+                    Finding::Solution(vars, model, values) => {
                         let assignment = Assignment::new(vars, model, values);
                         if let Some(folder) = &self.graphs {
                             assignment.write_graphs(
@@ -108,6 +100,7 @@ impl Allocator for AppelGeorge {
     }
 
     fn model(&self, task: &Task) -> Option<Result<Model>> {
-        Some(self.program.model(task, self.shape(task)))
+        let solve = self.program.start(task, self.shape(task), false);
+        Some(solve.map(|solve| solve.planes.model))
     }
 }

@@ -1,7 +1,8 @@
 //! Writes a function's model block by block. The rows are in `transition`, `instruction` and `capacity`.
 
-use super::shape::Shape;
-use super::variables::{Change, Meaning, Moment, Phase, State, Stored, Variables};
+use super::shape::{Points, Shape};
+use super::variables::{Change, Link, Meaning, Moment, Phase, State, Stored, Variables};
+use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{Function, LiveSet, Liveness, Origin, Registers, Target, Value};
 use crate::coalesce::Cost;
 use crate::mip::Model;
@@ -24,7 +25,8 @@ pub(super) struct Builder<'a> {
     pub vars: Variables<'a>,
     /// By value.
     pub cursors: Vec<Cursor>,
-    /// The frequency of the block at hand.
+    /// The block at hand, and its frequency.
+    pub block: usize,
     pub frequency: Cost,
     /// The capacity rows so far, since neighboring instructions repeat many.
     pub capacities: FxHashSet<(Vec<usize>, usize)>,
@@ -41,21 +43,27 @@ impl<'a> Builder<'a> {
             target,
             shape,
             liveness: Liveness::new(function),
-            states: Vec::new(),
+            surroundings: Vec::new(),
+            states: vec![State::register(); target.register_count()],
             changes: vec![Default::default(); function.instructions.len()],
             folds: FxHashMap::default(),
             saves: Vec::new(),
+            links: Vec::new(),
+            moments: Vec::new(),
             meanings: Vec::new(),
         };
         let mut builder = Self {
             model: Model::default(),
             vars,
             cursors: vec![Cursor::default(); function.values.len()],
+            block: 0,
             frequency: function.blocks[0].frequency,
             capacities: FxHashSet::default(),
         };
         builder.add_saves();
-        builder.add_blocks();
+        let surroundings = Surroundings::of_function(function);
+        builder.add_blocks(&surroundings);
+        builder.vars.surroundings = surroundings;
         (builder.model, builder.vars)
     }
 
@@ -95,7 +103,7 @@ impl<'a> Builder<'a> {
     }
 
     /// On every edge, the successor's first state is at most the predecessor's last.
-    fn add_blocks(&mut self) {
+    fn add_blocks(&mut self, surroundings: &[Surroundings]) {
         let function = self.vars.function;
         let predecessors = function.predecessors();
         let mut exits: Vec<FxHashMap<Value, usize>> =
@@ -104,7 +112,7 @@ impl<'a> Builder<'a> {
         for index in function.reverse_postorder() {
             let block = &function.blocks[index];
             let moment = (block.instructions.start, Phase::Entry);
-            self.frequency = block.frequency;
+            (self.block, self.frequency) = (index, block.frequency);
             for value in self.vars.liveness.live_in(index).to_vec() {
                 if !function.values[value].pinned {
                     let state = match predecessors[index][..] {
@@ -114,13 +122,15 @@ impl<'a> Builder<'a> {
                     self.change(value, moment, state, false, true);
                 }
             }
-            self.add_instructions(index, &mut live);
+            self.add_instructions(surroundings);
+            self.vars.liveness.live_out(function, index, &mut live);
             exits[index] = live
                 .members()
                 .iter()
                 .map(|&value| (value, self.cursors[value].state))
                 .collect();
         }
+        let mut edges = Vec::new();
         for (block, predecessors) in function
             .blocks
             .iter()
@@ -129,10 +139,9 @@ impl<'a> Builder<'a> {
         {
             for &Change { value, state } in &self.vars.changes[block.instructions.start][0] {
                 let entry = &self.vars.states[state];
-                for exit in predecessors
-                    .iter()
-                    .map(|&from| &self.vars.states[exits[from][&value]])
-                {
+                for exit in predecessors.iter().map(|&from| exits[from][&value]) {
+                    edges.push((exit, state));
+                    let exit = &self.vars.states[exit];
                     for &(class, x) in &entry.held {
                         self.model.require("edge", constraint!(x <= exit.x(class)));
                     }
@@ -142,6 +151,16 @@ impl<'a> Builder<'a> {
                     }
                 }
             }
+        }
+        for (exit, entry) in edges {
+            self.link(exit, entry, Expression::default());
+        }
+    }
+
+    /// Notes that state `to` has the register of `from`, unless `paid` for a move.
+    pub fn link(&mut self, from: usize, to: usize, paid: Expression) {
+        if self.vars.shape.sees_copies && self.vars.target.prices.copy > 0 {
+            self.vars.links.push(Link { from, to, paid });
         }
     }
 
@@ -234,12 +253,26 @@ impl<'a> Builder<'a> {
         };
     }
 
+    /// The value's points of decision in the block at hand.
+    pub fn points(&self, value: Value) -> Points {
+        match self.vars.shape.detailed.contains(&(self.block, value)) {
+            true => Points::Needed,
+            false => self.vars.shape.points,
+        }
+    }
+
     pub fn state(&self, value: Value) -> &State {
         &self.vars.states[self.cursors[value].state]
     }
 
     /// Charges `price`, at this block's frequency, as far as the largest of `excesses` is above 0.
-    pub fn charge(&mut self, family: &'static str, price: Cost, mut excesses: Vec<Expression>) {
+    /// Returns how far that is.
+    pub fn charge(
+        &mut self,
+        family: &'static str,
+        price: Cost,
+        mut excesses: Vec<Expression>,
+    ) -> Expression {
         let coefficients = |excess: &Expression| {
             excess
                 .linear_coefficients()
@@ -251,26 +284,37 @@ impl<'a> Builder<'a> {
         });
         let cost = price * self.frequency;
         match excesses.as_slice() {
-            _ if cost == 0 => {}
-            [] => {}
+            _ if cost == 0 => Expression::default(),
+            [] => Expression::default(),
             // What cannot be negative needs no variable of its own.
             [excess]
                 if excess.constant() >= 0.0 && coefficients(excess).iter().all(|&a| a >= 0.0) =>
             {
                 self.model.add_cost(excess, cost);
+                excess.clone()
             }
-            _ => {
-                let due = self
-                    .model
-                    .fraction(format!("{family}_{}", self.model.columns.len()));
-                self.model.add_cost(&due.into(), cost);
-
-                for excess in &excesses {
-                    self.model
-                        .require(family, constraint!(due >= excess.clone()));
-                }
-                self.vars.meanings.push(Meaning::Charge(excesses));
-            }
+            _ => self.add_charge(family, price, excesses),
         }
+    }
+
+    /// As [`charge`](Self::charge), but always by a variable, which cuts can raise.
+    pub fn add_charge(
+        &mut self,
+        family: &'static str,
+        price: Cost,
+        excesses: Vec<Expression>,
+    ) -> Expression {
+        let cost = price * self.frequency;
+        let due = self
+            .model
+            .fraction(format!("{family}_{}", self.model.columns.len()));
+        self.model.add_cost(&due.into(), cost);
+
+        for excess in &excesses {
+            self.model
+                .require(family, constraint!(due >= excess.clone()));
+        }
+        self.vars.meanings.push(Meaning::Charge(excesses));
+        due.into()
     }
 }

@@ -5,18 +5,19 @@
 //! is "one value to a register, and a callee-saved one only if it is saved".
 
 use super::builder::Builder;
+use super::variables::Occupant;
 use crate::allocate::Registers;
 use good_lp::{Expression, Variable, constraint};
 use itertools::Itertools;
 
-/// A value at one phase of an instruction, with the registers that it could be in then.
-pub(super) struct Occupant {
-    pub state: usize,
-    pub registers: Registers,
-}
-
 impl Builder<'_> {
     pub fn add_capacities(&mut self, occupants: &[Occupant], banks: Registers) {
+        if self.vars.shape.sees_copies {
+            let inside = occupants
+                .iter()
+                .filter(|occupant| occupant.registers.is_subset(banks));
+            self.vars.moments.push(inside.copied().collect());
+        }
         for (index, class) in self.vars.shape.classes.clone().into_iter().enumerate() {
             if class.is_subset(banks) {
                 let held = |occupant: &Occupant| {

@@ -1,6 +1,6 @@
 //! Goodwin and Wilken's integer program: one decision for each value, register and point.
 
-use super::assignment::{Assignment, as_stated};
+use super::assignment::as_stated;
 use super::program::{Finding, Program};
 use super::shape::{Points, Shape};
 use crate::allocate::Task;
@@ -23,7 +23,7 @@ pub(in crate::allocate) fn configure(
     registry: &Registry,
     spelling: &Spelling,
 ) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["solver", "cuts", "points"])?;
+    spelling.allow_only(&["solver", "cuts", "points", "branch"])?;
     let points = spelling.choice("points", &["needed", "all"])?;
     Ok(Arc::new(GoodwinWilken {
         program: Program::new(registry, spelling, Effort::Standard)?,
@@ -36,8 +36,8 @@ pub(in crate::allocate) fn configure(
 }
 
 impl GoodwinWilken {
-    /// Solves the full model, from the task's best allocation. `realize` gets what diving finds.
-    pub fn prove(&self, task: &Task, realize: impl Fn(Assignment) -> Result<()>) -> Result<()> {
+    /// Solves the full model, from the task's best allocation.
+    pub fn prove(&self, task: &Task) -> Result<()> {
         let (shape, deadline) = (
             Shape::registers(task.target, self.points),
             task.session.deadline,
@@ -49,14 +49,12 @@ impl GoodwinWilken {
 
         let ending = self
             .program
-            .solve(task, shape, (deadline, true), &mut |finding| {
+            .start(task, shape, true)?
+            .finish(deadline, &mut |finding| {
                 match finding {
                     Finding::Bound(bound) => task.raise_bound(bound),
                     Finding::Solution(vars, model, values) => {
                         task.offer(as_stated(vars, model, values)?)?;
-                    }
-                    Finding::Spilling(vars, model, values) => {
-                        realize(Assignment::new(vars, model, values))?
                     }
                 }
                 Ok(())
@@ -70,7 +68,7 @@ impl GoodwinWilken {
 
 /// Gives the task a heuristic's allocation to fall back on, and the bound 0.
 pub(super) fn fall_back(task: &Task) -> Result<()> {
-    ChaitinBriggs::default().allocate(task)?;
+    task.borrow_from(&ChaitinBriggs::default())?;
     task.raise_bound(0);
     task.give_up(Status::Timeout, "");
     Ok(())
@@ -80,16 +78,17 @@ impl Allocator for GoodwinWilken {
     fn allocate(&self, task: &Task) -> Result<()> {
         fall_back(task)?;
         if task.is_closed() {
+            task.raise_root_bound(0.0);
             Ok(())
         } else {
-            self.prove(task, |_| Ok(()))
+            self.prove(task)
         }
     }
 
     fn model(&self, task: &Task) -> Option<Result<Model>> {
-        Some(
-            self.program
-                .model(task, Shape::registers(task.target, self.points)),
-        )
+        let solve = self
+            .program
+            .start(task, Shape::registers(task.target, self.points), false);
+        Some(solve.map(|solve| solve.planes.model))
     }
 }

@@ -1,105 +1,18 @@
 //! The rows of one instruction: the decisions before it, its operands, and what it costs.
 
 use super::builder::Builder;
-use super::capacity::Occupant;
 use super::shape::Points;
-use super::variables::{Change, Meaning, Phase, State, Stored};
-use crate::allocate::{
-    Function, Instruction, LiveSet, Liveness, Operand, Origin, Registers, Role, Value,
-};
+use super::variables::{Change, Meaning, Occupant, Phase, State, Stored};
+use crate::allocate::surroundings::Surroundings;
+use crate::allocate::{Instruction, Operand, Origin, Registers, Role, Value};
 use good_lp::{Expression, Variable, constraint};
-
-/// What liveness and the pinned values mean for one instruction.
-pub(in crate::allocate) struct Surroundings {
-    /// The values that are live into it, but for pinned ones; and whether each outlives it unchanged.
-    pub live: Vec<(Value, bool)>,
-    /// The registers that pinned values hold as it reads, and as it writes.
-    pub busy: [Registers; 2],
-    /// Whether the source of a copy is still live after it.
-    source_survives: bool,
-}
-
-impl Surroundings {
-    /// Of each instruction of a function, in order.
-    pub fn of_function(function: &Function) -> Vec<Self> {
-        let (liveness, mut live) = (Liveness::new(function), LiveSet::new(function));
-        let of_block = |block| {
-            liveness.live_out(function, block, &mut live);
-            Self::of_block(function, block, &mut live)
-        };
-        (0..function.blocks.len()).flat_map(of_block).collect()
-    }
-
-    /// Of each instruction of a block, in order. `live` starts as what is live out of it.
-    pub fn of_block(function: &Function, block: usize, live: &mut LiveSet) -> Vec<Self> {
-        let pinned = |value: Value| {
-            let declaration = &function.values[value];
-            if declaration.pinned {
-                declaration.class
-            } else {
-                Registers::EMPTY
-            }
-        };
-        let busy = |live: &LiveSet, written: &mut dyn Iterator<Item = &Operand>| {
-            let values = live
-                .members()
-                .iter()
-                .copied()
-                .chain(written.map(|operand| operand.value));
-            values.fold(Registers::EMPTY, |busy, value| busy | pinned(value))
-        };
-        let mut all = Vec::new();
-        for instruction in function.instructions[function.blocks[block].positions()]
-            .iter()
-            .rev()
-        {
-            let writing = busy(live, &mut instruction.writes());
-            instruction
-                .writes()
-                .for_each(|operand| live.remove(operand.value));
-            let source_survives =
-                instruction.is_copy && live.contains(instruction.operands[1].value);
-            // Values that are added now come last, and end here.
-            let survivors = live.members().len();
-            instruction
-                .reads()
-                .for_each(|operand| live.insert(operand.value));
-            let members = live
-                .members()
-                .iter()
-                .enumerate()
-                .filter(|pair| pinned(*pair.1).is_empty());
-            let mut early = instruction
-                .operands
-                .iter()
-                .filter(|operand| operand.role == Role::EarlyDef);
-            all.push(Self {
-                live: members
-                    .map(|(index, &value)| (value, index < survivors))
-                    .collect(),
-                busy: [busy(live, &mut early), writing],
-                source_survives,
-            });
-        }
-        all.reverse();
-        all
-    }
-}
-
-/// The registers in which an instruction can read a value, given the operands that cannot fold.
-fn readable(function: &Function, instruction: &Instruction, value: Value) -> Registers {
-    let demands = instruction
-        .reads()
-        .filter(|operand| operand.value == value && !operand.foldable);
-    demands.fold(function.values[value].class, |open, operand| {
-        open & operand.allowed
-    })
-}
 
 /// An operand's place: for each class, whether it is there unless folded; and whether it is folded.
 struct Placed {
     classes: Vec<(usize, Expression)>,
     fold: Option<Variable>,
+    /// Its state, or that of the register which it is pinned to.
+    state: Option<usize>,
 }
 
 impl Placed {
@@ -113,23 +26,44 @@ impl Placed {
 }
 
 impl Builder<'_> {
-    /// Adds a block's instructions, and leaves in `live` the values that are live out of it.
-    pub fn add_instructions(&mut self, block: usize, live: &mut LiveSet) {
+    /// Adds the instructions of the block at hand. `surroundings` are those of the whole function.
+    pub fn add_instructions(&mut self, surroundings: &[Surroundings]) {
         let function = self.vars.function;
-        let positions = function.blocks[block].positions();
-        self.vars.liveness.live_out(function, block, live);
-        for (at, around) in positions
-            .clone()
-            .zip(Surroundings::of_block(function, block, live))
-        {
+        let positions = function.blocks[self.block].positions();
+        for at in positions.clone() {
             let glued = function.instructions[at + 1..positions.end]
                 .iter()
                 .take_while(|next| next.glued);
             let group = &function.instructions[at..=at + glued.count()];
-            self.add_decisions(at, group, at + group.len() == positions.end, &around);
-            self.add_instruction(at, &around);
+            self.add_decisions(
+                at,
+                group,
+                at + group.len() == positions.end,
+                &surroundings[at],
+            );
+            self.add_instruction(at, &surroundings[at]);
         }
-        self.vars.liveness.live_out(function, block, live);
+    }
+
+    /// Where a value can be as an instruction reads, given its operands that cannot fold.
+    fn readable(
+        &self,
+        at: usize,
+        around: &Surroundings,
+        (value, survives): (Value, bool),
+    ) -> Registers {
+        let (function, instruction) = (self.vars.function, &self.vars.function.instructions[at]);
+        let mut operands = instruction.reads().filter(|operand| operand.value == value);
+        let demands = operands.clone().filter(|operand| !operand.foldable);
+        let open = demands.fold(function.values[value].class, |open, operand| {
+            open & operand.allowed
+        }) - around.busy[0];
+        // Only an operand can leave its register between the reads and the writes.
+        let can_leave = operands.next().is_some() && !self.vars.shape.exclusive;
+        match survives && !can_leave {
+            true => open - instruction.clobbers - around.busy[1],
+            false => open,
+        }
     }
 
     /// The moves before `group`: an instruction with those that are glued to it.
@@ -140,14 +74,14 @@ impl Builder<'_> {
         ends_block: bool,
         around: &Surroundings,
     ) {
-        let (function, points) = (self.vars.function, self.vars.shape.points);
+        let function = self.vars.function;
         let touched = group
             .iter()
             .fold(Registers::EMPTY, |all: Registers, next: &Instruction| {
                 all | self.touched(next)
             });
         for &(value, survives) in &around.live {
-            let class = function.values[value].class;
+            let (class, points) = (function.values[value].class, self.points(value));
             let reads = |instruction: &Instruction| {
                 instruction.reads().any(|operand| operand.value == value)
             };
@@ -156,10 +90,7 @@ impl Builder<'_> {
             let is_clobbered = group.iter().any(|next| !(class & next.clobbers).is_empty());
             let decides = is_wanted || is_clobbered || (is_touched && points == Points::Needed);
             if decides && !group[0].glued {
-                let mut registers = readable(function, &group[0], value) - around.busy[0];
-                if survives && !reads(&group[0]) {
-                    registers = registers - group[0].clobbers - around.busy[1];
-                }
+                let registers = self.readable(at, around, (value, survives));
                 self.arrive(value, at, registers, (reads(&group[0]), is_wanted));
             } else if is_touched && !self.cursors[value].is_resting && !group[0].glued {
                 self.depart(value, (at, Phase::Read), class - around.busy[0]);
@@ -188,15 +119,8 @@ impl Builder<'_> {
             state: builder.cursors[value].state,
             registers,
         };
-        let reading = |&(value, survives): &(Value, bool)| {
-            let mut registers = readable(function, instruction, value) - around.busy[0];
-            // Only an operand can leave its register between the reads and the writes.
-            let is_read = instruction.reads().any(|operand| operand.value == value);
-            if survives && (!is_read || self.vars.shape.exclusive) {
-                registers = registers - instruction.clobbers - around.busy[1];
-            }
-            occupant(self, value, registers)
-        };
+        let reading =
+            |&live: &(Value, bool)| occupant(self, live.0, self.readable(at, around, live));
         let mut readers: Vec<Occupant> = around.live.iter().map(reading).collect();
         let operands = instruction.operands.iter().enumerate();
         let mut placed: Vec<Placed> = operands
@@ -273,6 +197,10 @@ impl Builder<'_> {
         Placed {
             classes,
             fold: None,
+            state: match declaration.pinned {
+                true => declaration.class.first().map(|register| register.index()),
+                false => Some(self.cursors[value].state),
+            },
         }
     }
 
@@ -283,6 +211,7 @@ impl Builder<'_> {
         let mut placed = Placed {
             classes: Vec::new(),
             fold: None,
+            state: None,
         };
         if pinned || operand.role.reads() {
             placed = self.place_of(operand.value);
@@ -344,7 +273,11 @@ impl Builder<'_> {
             }
         }
         let state = self.add_state(value, state);
+        if operand.role == Role::Tied {
+            self.link(self.cursors[value].state, state, Expression::default());
+        }
         self.change(value, moment, state, false, true);
+        placed.state = Some(state);
         placed.classes = self.place_of(value).classes;
     }
 
@@ -357,16 +290,24 @@ impl Builder<'_> {
         let prices = self.vars.target.prices;
         if instruction.is_copy {
             // Free only if the source was in the destination's register, and has left it.
+            let mut paid = Expression::default();
             for (class, x) in &placed[0].classes {
                 let stays = surviving_source
                     .as_ref()
                     .map(|source| source.x(*class))
                     .unwrap_or_default();
-                self.charge(
-                    "copy",
-                    prices.copy,
-                    vec![x.clone() + stays - placed[1].x(*class)],
-                );
+                let (shape, excess) = (&self.vars.shape, x.clone() + stays - placed[1].x(*class));
+                // The excess does not show a copy inside a class, so cuts must have a charge to raise.
+                let is_hidden = shape.sees_copies && shape.classes[*class].len() > 1;
+                let charge = if is_hidden {
+                    Self::add_charge
+                } else {
+                    Self::charge
+                };
+                paid += charge(self, "copy", prices.copy, vec![excess]);
+            }
+            if let Some((from, to)) = placed[1].state.zip(placed[0].state) {
+                self.link(from, to, paid);
             }
         }
         for (operand, place) in instruction.operands.iter().zip(placed) {

@@ -1,9 +1,10 @@
 //! The method `optimal` for functions: ever finer relaxations, each realized by optimal coalescing,
 //! and the full integer program only where a gap is left. See models/optimal-functions.md.
 
-use super::assignment::Assignment;
+use super::explorer::Explorer;
 use super::goodwin_wilken::{GoodwinWilken, fall_back};
-use super::program::{Finding, Program};
+use super::path::COPY_PATH;
+use super::program::Program;
 use super::shape::{Points, Shape};
 use crate::allocate::Task;
 use crate::allocate::method::Allocator;
@@ -22,11 +23,11 @@ const HEURISTICS: [&str; 6] = [
     "chaitin-briggs:partial=on",
 ];
 
-/// Up to this [size](Shape::size), the full program usually finishes in seconds.
-const TRACTABLE_SIZE: usize = 25_000;
+/// From this [size](Shape::size) of the spilling problem, the next relaxation may not finish.
+const LARGE: usize = 10_000;
 
-/// The share of the time left that realizing one solution may take.
-const COALESCING_SHARE: f64 = 0.15;
+/// The share of the time left that one search may take.
+const SEARCH_SHARE: f64 = 0.3;
 
 struct Optimal {
     full: GoodwinWilken,
@@ -43,9 +44,10 @@ pub(in crate::allocate) fn configure(
     let heuristics = HEURISTICS
         .iter()
         .map(|name| Ok(registry.allocator(name)?.allocator));
+    let with_cuts = spelling.with("cuts", COPY_PATH);
     Ok(Arc::new(Optimal {
         full: GoodwinWilken {
-            program: Program::new(registry, spelling, Effort::Lean)?,
+            program: Program::new(registry, &with_cuts, Effort::Lean)?,
             points: Points::Needed,
         },
         coalescer: registry.method(&format!("optimal:solver={solver}"))?,
@@ -53,84 +55,61 @@ pub(in crate::allocate) fn configure(
     }))
 }
 
+fn is_over(task: &Task) -> bool {
+    task.is_closed() || task.session.deadline.passed()
+}
+
 impl Optimal {
-    /// Offers the best allocation with a solution's spill code.
-    fn realize(&self, task: &Task, assignment: Assignment) -> Result<()> {
-        let deadline = task.session.deadline.share(COALESCING_SHARE);
-        let assigned = assignment.solve(&self.coalescer, deadline, task.session.seed)?;
-        assigned
-            .map(|(allocation, _)| task.offer(allocation))
-            .transpose()
-            .map(drop)
-    }
-
-    /// Raises the bound by one relaxation, and realizes its solutions.
-    fn relax(&self, task: &Task, shape: Shape, share: f64) -> Result<()> {
-        let (classes, limits) = (
-            shape.classes.len(),
-            (task.session.deadline.share(share), true),
-        );
-        let ending = self
-            .full
-            .program
-            .solve(task, shape, limits, &mut |finding| {
-                match finding {
-                    Finding::Bound(bound) => task.raise_bound(bound),
-                    _ if task.is_closed() => {}
-                    Finding::Solution(vars, model, values)
-                    | Finding::Spilling(vars, model, values) => {
-                        self.realize(task, Assignment::new(vars, model, values))?;
-                    }
-                }
-                Ok(())
-            })?;
-        if matches!(ending, Ending::Infeasible) {
-            task.give_up(Status::Infeasible, "");
+    /// Raises the bound by one relaxation, and realizes its solutions. A value that they park gets
+    /// all its points of decision in that block, and the model is solved again.
+    fn relax(&self, task: &Task, shape: &mut Shape) -> Result<()> {
+        while !is_over(task) {
+            let mut solve = self.full.program.start(task, shape.clone(), true)?;
+            if matches!(solve.root(task.session.deadline)?, Ending::Infeasible) {
+                task.give_up(Status::Infeasible, "");
+            }
+            let deadline = task.session.deadline.share(SEARCH_SHARE);
+            let parked = match is_over(task) {
+                true => Default::default(),
+                false => Explorer::run(&mut solve, &self.coalescer, deadline)?,
+            };
+            task.trace(|| {
+                let (bound, cost) = (task.bound().unwrap_or(0), task.cost().unwrap_or(0));
+                let (classes, parked) = (shape.classes.len(), parked.len());
+                format!(
+                    "relaxation with {classes} classes: bound {bound}, cost {cost}, {parked} parked"
+                )
+            });
+            if parked.is_empty() {
+                break;
+            }
+            shape.detailed.extend(parked);
         }
-
-        task.trace(|| {
-            let (bound, cost) = (task.bound().unwrap_or(0), task.cost().unwrap_or(0));
-            format!("relaxation with {classes} classes: bound {bound}, cost {cost}")
-        });
         Ok(())
     }
 }
 
 impl Allocator for Optimal {
     fn allocate(&self, task: &Task) -> Result<()> {
-        let is_over = || task.is_closed() || task.session.deadline.passed();
         fall_back(task)?;
-        for heuristic in self.heuristics.iter().take_while(|_| !is_over()) {
-            // Apart, so that its messages and its model's bound stay its own.
-            let own = Task::new(task.function, task.target, task.session);
-            heuristic.allocate(&own)?;
-            own.best().map(|found| task.offer(found)).transpose()?;
+        for heuristic in self.heuristics.iter().take_while(|_| !is_over(task)) {
+            task.borrow_from(heuristic.as_ref())?;
         }
-        let (two, fine) = (
-            Shape::two_classes(task.target),
-            Shape::interchangeable(task.function, task.target),
-        );
-        // The more likely the full program is to finish, the less of the time the others get.
-        let full = Shape::registers(task.target, self.full.points);
-        let shares = if full.size(task.function) <= TRACTABLE_SIZE {
-            [0.1, 0.3]
-        } else {
-            [0.4, 0.8]
-        };
-        if !is_over() && full.size(task.function) > TRACTABLE_SIZE {
-            self.relax(task, Shape::banks(task.target), 0.5)?;
+        let mut banks = Shape::banks(task.target);
+        if !is_over(task) && banks.size(task.function) > LARGE {
+            self.relax(task, &mut banks)?;
         }
-        if !is_over() && two != fine {
-            self.relax(task, two, shares[0])?;
+        let mut shape = Shape::two_classes(task.target);
+        self.relax(task, &mut shape)?;
+        let finer = Shape::interchangeable(task.function, task.target).classes;
+        if finer != shape.classes {
+            shape.classes = finer;
+            self.relax(task, &mut shape)?;
         }
-        if !is_over() {
-            self.relax(task, fine, shares[1])?;
-        }
-        if is_over() {
+        if is_over(task) {
             Ok(())
         } else {
-            self.full
-                .prove(task, |assignment| self.realize(task, assignment))
+            self.full.prove(task)
         }
     }
 }

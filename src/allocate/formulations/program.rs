@@ -1,7 +1,6 @@
 //! Solving one function model: build, cut, and branch unless the relaxation is integral.
 
 use super::builder::Builder;
-use super::dive::dive;
 use super::shape::Shape;
 use super::timeline::encode;
 use super::{Cut, Point, Variables};
@@ -11,8 +10,7 @@ use crate::error::guarded;
 use crate::mip::cutting::{CuttingPlanes, Separation};
 use crate::mip::{Branching, Effort, Ending, Event, Model, Relaxation, Row, SolverKind, export};
 use crate::spelling::Spelling;
-use crate::{Deadline, Error, Registry, Result};
-use std::sync::Arc;
+use crate::{Deadline, Error, Named, Registry, Result};
 
 const ROUNDS: usize = 200;
 
@@ -21,36 +19,51 @@ const ROUNDS: usize = 200;
 pub(super) struct Program {
     pub solver: SolverKind,
     pub effort: Effort,
-    cuts: Vec<(&'static str, Arc<dyn Cut>)>,
+    cuts: Vec<Named<dyn Cut>>,
+    /// Whether to go on after the root.
+    branches: bool,
 }
 
 /// What a solve reports as it goes.
 pub(super) enum Finding<'a> {
     Bound(Cost),
     Solution(&'a Variables<'a>, &'a Model, &'a [f64]),
-    /// A solution of the relaxation whose decisions about spilling are whole.
-    Spilling(&'a Variables<'a>, &'a Model, &'a [f64]),
 }
 
-struct Separator<'a> {
+/// The cuts of one model.
+pub(super) struct Separator<'a> {
     program: &'a Program,
-    vars: &'a Variables<'a>,
+    pub task: &'a Task<'a>,
+    pub vars: Variables<'a>,
     /// A legal allocation's vector, if the model has it.
     known: Option<Vec<f64>>,
-    /// The cost at which there is nothing left to prove, without the model's constant.
-    goal: Option<Cost>,
+    /// Whether there is nothing left to do once the bound meets the task's cost.
+    proves: bool,
+}
+
+impl Separator<'_> {
+    /// Takes the task's best allocation as the start, and as the test of every cut.
+    fn learn(&mut self, model: &Model) {
+        let shape = &self.vars.shape;
+        // The vector would not show the copies inside a class, which cuts may ask for.
+        let is_of_use = shape.is_exact() || !(shape.sees_copies || self.program.cuts.is_empty());
+        let best = self.task.best().filter(|_| is_of_use);
+        let vector = best.map(|best| encode(&self.vars, model, &best));
+        self.known = vector.filter(|vector| model.is_solved_by(vector));
+    }
 }
 
 impl Separation for Separator<'_> {
     fn families(&self) -> Vec<&'static str> {
-        self.program.cuts.iter().map(|cut| cut.0).collect()
+        self.program.cuts.iter().map(|cut| cut.name).collect()
     }
 
     fn rows(&mut self, model: &Model, family: usize, values: Option<&[f64]>) -> Result<Vec<Row>> {
-        let (name, cut) = &self.program.cuts[family];
+        let cut = &self.program.cuts[family];
+        let name = cut.name;
         let rows: Vec<Row> = guarded(format_args!("cut `{name}`"), || {
-            let separate = |values| cut.separate(self.vars, Point { model, values });
-            let constraints = values.map_or_else(|| cut.enumerate(self.vars), separate);
+            let separate = |values| cut.separate(&self.vars, Point { model, values });
+            let constraints = values.map_or_else(|| cut.enumerate(&self.vars), separate);
             constraints
                 .iter()
                 .filter_map(|cut| model.row(name, cut))
@@ -69,118 +82,124 @@ impl Separation for Separator<'_> {
         }
     }
 
-    fn observe(&mut self, _: &Model, _: &Relaxation) -> Option<u64> {
-        self.goal
+    fn observe(&mut self, model: &Model, relaxation: &Relaxation) -> Option<u64> {
+        if self.proves && model.fixings.is_empty() {
+            self.task
+                .raise_bound(model.constant + relaxation.integer_bound());
+        }
+        let cost = self.task.cost().filter(|_| self.proves);
+        cost.map(|cost| cost.saturating_sub(model.constant))
     }
 }
 
+/// One model on its way to a solution.
+pub(super) struct Solve<'a> {
+    pub planes: CuttingPlanes,
+    pub separator: Separator<'a>,
+}
+
 impl Program {
-    /// Reads the options `solver` and `cuts`.
+    /// Reads the options `solver`, `cuts` and `branch`.
     pub fn new(registry: &Registry, spelling: &Spelling, effort: Effort) -> Result<Self> {
-        let cuts = registry
-            .function_cuts
-            .get_all(&spelling.list("cuts", "none"))?;
-        let cuts = cuts
-            .iter()
-            .filter_map(|cut| Some((cut.name, cut.downcast_ref::<Arc<dyn Cut>>()?.clone())));
         Ok(Self {
             solver: SolverKind::named(spelling.get("solver").unwrap_or("highs"))?,
             effort,
-            cuts: cuts.collect(),
+            cuts: registry
+                .cuts_for_functions()
+                .get_all(&spelling.list("cuts", "none"))?,
+            branches: spelling.switch("branch", true)?,
         })
     }
 
-    /// The model with the cuts that are enumerated up front.
-    pub fn model(&self, task: &Task, shape: Shape) -> Result<Model> {
-        let (model, vars) = Builder::build(task.function, task.target, shape);
-        let mut planes = CuttingPlanes::new(model, self.solver.start());
-        planes.enumerate(&mut Separator {
-            program: self,
-            vars: &vars,
-            known: None,
-            goal: None,
-        })?;
-        Ok(planes.model)
-    }
-
-    /// Solves the model of this shape, from the task's best allocation where the model has it.
+    /// Builds the model of this shape, with the cuts that are enumerated up front.
     ///
-    /// If it `proves`, it stops as soon as the task is closed. An exact model reports each
-    /// solution as it is found, and the others only their last.
-    pub fn solve(
-        &self,
-        task: &Task,
+    /// If it `proves`, its bounds are the task's, and it stops as soon as the task is closed.
+    pub fn start<'a>(
+        &'a self,
+        task: &'a Task<'a>,
         shape: Shape,
-        (deadline, proves): (Deadline, bool),
-        report: &mut dyn FnMut(Finding) -> Result<()>,
-    ) -> Result<Ending<()>> {
+        proves: bool,
+    ) -> Result<Solve<'a>> {
         let build = || Builder::build(task.function, task.target, shape);
         let (model, vars) = task
             .session
             .timed(|statistics| &mut statistics.build_seconds, build);
-        let (constant, is_exact) = (model.constant, vars.shape.is_exact());
-        report(Finding::Bound(constant))?;
-        let is_settled = || proves && task.is_closed();
-        if is_settled() {
-            return Ok(Ending::Finished(()));
-        }
-        if model.columns.is_empty() {
-            if !model.rows.is_empty() {
-                return Ok(Ending::Infeasible);
-            }
-            return report(Finding::Solution(&vars, &model, &[])).map(Ending::Finished);
-        }
-        let known = |model: &Model| {
-            let best = task.best().filter(|_| is_exact || !self.cuts.is_empty())?;
-            Some(encode(&vars, model, &best)).filter(|known| model.is_solved_by(known))
-        };
         let mut separator = Separator {
             program: self,
-            vars: &vars,
-            known: known(&model),
-            goal: task
-                .cost()
-                .filter(|_| proves)
-                .map(|cost| cost.saturating_sub(constant)),
+            task,
+            vars,
+            known: None,
+            proves,
         };
+        separator.learn(&model);
         let mut planes = CuttingPlanes::new(model, self.solver.start());
         planes.enumerate(&mut separator)?;
         task.session.record().columns += planes.model.columns.len();
         task.session.record().rows += planes.model.rows.len();
-        let root = planes.tighten(&mut separator, ROUNDS, deadline)?;
-        task.session.record().cuts.absorb(&planes.log);
-        let root = match root {
+        Ok(Solve { planes, separator })
+    }
+}
+
+impl Solve<'_> {
+    /// Solves the relaxation, and adds cuts until they tail off.
+    pub fn root(&mut self, deadline: Deadline) -> Result<Ending<Relaxation>> {
+        let Self { planes, separator } = self;
+        let root = planes.tighten(separator, ROUNDS, deadline)?;
+        separator.task.session.record().cuts.absorb(&planes.log);
+        if let (Ending::Finished(root), true) = (&root, separator.proves) {
+            separator
+                .task
+                .raise_root_bound(planes.model.constant as f64 + root.bound.max(0.0));
+        }
+        Ok(root)
+    }
+
+    /// Solves the root, and has the solver branch unless that is enough.
+    pub fn finish(
+        mut self,
+        deadline: Deadline,
+        report: &mut dyn FnMut(Finding) -> Result<()>,
+    ) -> Result<Ending<()>> {
+        let root = match self.root(deadline)? {
             Ending::Finished(root) => root,
             Ending::Infeasible => return Ok(Ending::Infeasible),
             Ending::OutOfTime => return Ok(Ending::OutOfTime),
         };
-        report(Finding::Bound(constant + root.integer_bound()))?;
-        if is_settled() {
-            return Ok(Ending::Finished(()));
-        } else if planes.model.is_solved_by(&root.values) {
-            return report(Finding::Solution(&vars, &planes.model, &root.values))
-                .map(Ending::Finished);
+        let (model, separator) = (&self.planes.model, &self.separator);
+        report(Finding::Bound(model.constant + root.integer_bound()))?;
+        if separator.proves && separator.task.is_closed() {
+            Ok(Ending::Finished(()))
+        } else if model.is_solved_by(&root.values) {
+            report(Finding::Solution(&separator.vars, model, &root.values)).map(Ending::Finished)
+        } else if !separator.program.branches {
+            Ok(Ending::OutOfTime)
+        } else {
+            self.branch(deadline, report)
         }
-        // Diving is ours, so the published methods go without it.
-        if self.effort == Effort::Lean {
-            let (model, solver) = (&mut planes.model, &mut *planes.solver);
-            if let Some(values) = dive(&vars, model, solver, &root.values, deadline.share(0.5))? {
-                report(Finding::Spilling(&vars, model, &values))?;
-                separator.known = known(model);
-            }
-        }
-        if is_settled() {
-            return Ok(Ending::Finished(()));
-        }
-        let model = &planes.model;
+    }
+
+    /// Runs the solver's own search. An exact model reports each solution, and the others their last.
+    fn branch(
+        &mut self,
+        deadline: Deadline,
+        report: &mut dyn FnMut(Finding) -> Result<()>,
+    ) -> Result<Ending<()>> {
+        let Separator {
+            program,
+            task,
+            vars,
+            known,
+            ..
+        } = &self.separator;
+        let model = &self.planes.model;
         let (mut last, mut outcome) = (None, Ok(()));
         let mut observer = |event: Event| {
             let reported = match event {
-                Event::Bound(bound) => report(Finding::Bound(constant + bound)),
+                Event::Bound(bound) => report(Finding::Bound(model.constant + bound)),
                 // A solver that is out of time can return a vector that is no solution.
                 Event::Incumbent(values) if !model.is_solved_by(values) => Ok(()),
-                Event::Incumbent(values) if is_exact => {
-                    report(Finding::Solution(&vars, model, values))
+                Event::Incumbent(values) if vars.shape.is_exact() => {
+                    report(Finding::Solution(vars, model, values))
                 }
                 Event::Incumbent(values) => {
                     last = Some(values.to_vec());
@@ -190,17 +209,17 @@ impl Program {
             outcome = outcome.clone().and(reported);
         };
         let branching = Branching {
-            start: separator.known.as_deref(),
+            start: known.as_deref(),
             deadline,
             seed: task.session.seed,
-            effort: self.effort,
+            effort: program.effort,
             observer: &mut observer,
         };
-        let (ending, nodes) = planes.solver.branch(model, branching)?;
+        let (ending, nodes) = self.planes.solver.branch(model, branching)?;
         task.session.record().nodes += nodes;
         outcome?;
         last.map_or(Ok(()), |values| {
-            report(Finding::Solution(&vars, model, &values))
+            report(Finding::Solution(vars, model, &values))
         })?;
         Ok(ending)
     }

@@ -1,6 +1,7 @@
 //! How finely a model tells registers and points apart.
 
 use crate::allocate::{Function, Liveness, Registers, Target, Value};
+use rustc_hash::FxHashSet;
 
 /// Where a value can change its place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,8 +23,12 @@ pub(super) struct Shape {
     /// the copies inside one.
     pub classes: Vec<Registers>,
     pub points: Points,
+    /// The values that have the [needed](Points::Needed) points all the same, each in one block.
+    pub detailed: FxHashSet<(usize, Value)>,
     /// Whether a value is in a register or in memory but never both, as Appel and George have it.
     pub exclusive: bool,
+    /// Whether a copy inside a class has a price too, which only [cuts](super::path) make due.
+    pub sees_copies: bool,
 }
 
 fn refine(classes: &mut Vec<Registers>, by: Registers) {
@@ -41,13 +46,18 @@ impl Shape {
         Self {
             classes,
             points: Points::Own,
+            detailed: FxHashSet::default(),
             exclusive: false,
+            sees_copies: true,
         }
     }
 
     /// One class for each bank: the spilling problem alone.
     pub fn banks(target: &Target) -> Self {
-        Self::relaxed(target.banks.clone())
+        Self {
+            sees_copies: false,
+            ..Self::relaxed(target.banks.clone())
+        }
     }
 
     /// Caller-saved and callee-saved.
@@ -82,7 +92,9 @@ impl Shape {
                 .map(Registers::only)
                 .collect(),
             points,
+            detailed: FxHashSet::default(),
             exclusive: false,
+            sees_copies: true,
         }
     }
 

@@ -3,10 +3,10 @@
 //! The solution says which values are in registers where. Each of them gets a new node before every
 //! instruction, joined to its last one by an affinity: a parallel copy at every point.
 
-use super::instruction::Surroundings;
 use super::variables::{Change, Phase, Stored, Variables};
+use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{
-    Allocation, Function, LiveSet, Location, Move, Origin, Register, Registers, Role, Value,
+    Allocation, Function, Location, Move, Origin, Register, Registers, Role, Value,
 };
 use crate::coalesce::{Affinity, Cost, Node};
 use good_lp::Variable;
@@ -231,21 +231,18 @@ impl Walk<'_> {
             .extend(places.into_iter().map(|place| (at, Use::Operand(place))));
     }
 
-    fn add_block(&mut self, index: usize, live: &mut LiveSet) -> [BTreeMap<Value, Node>; 2] {
-        let (function, block) = (self.vars.function, &self.vars.function.blocks[index]);
+    fn add_block(&mut self, index: usize) -> [BTreeMap<Value, Node>; 2] {
+        let block = &self.vars.function.blocks[index];
         self.held.clear();
         self.settle(&self.vars.changes[block.instructions.start][Phase::Entry as usize]);
         let entry = self.held.clone();
-        self.vars.liveness.live_out(function, index, live);
-        for (at, around) in block
-            .positions()
-            .zip(Surroundings::of_block(function, index, live))
-        {
+        for at in block.positions() {
+            let around = &self.vars.surroundings[at];
             // A result that nothing reads is gone.
             self.held
                 .retain(|value, _| around.live.iter().any(|pair| pair.0 == *value));
             self.add_moves(at, block.frequency);
-            self.add_instruction(at, &around, block.frequency);
+            self.add_instruction(at, around, block.frequency);
         }
         [entry, self.held.clone()]
     }
@@ -306,9 +303,8 @@ impl Split {
             held: BTreeMap::new(),
             stored,
         };
-        let mut live = LiveSet::new(function);
         let ends = (0..function.blocks.len())
-            .map(|index| walk.add_block(index, &mut live))
+            .map(|index| walk.add_block(index))
             .collect_vec();
         for (block, [_, exit]) in function.blocks.iter().zip(&ends) {
             for (value, node) in block.successors.iter().flat_map(|&next| &ends[next][0]) {

@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::shape::Points;
 use super::variables::{Meaning, Moment, Phase, State, Stored};
 use crate::allocate::{Origin, Registers, Value};
-use good_lp::{Expression, constraint};
+use good_lp::{Expression, Variable, constraint};
 
 impl Builder<'_> {
     /// `store >= m' - m`, if the value may be stored here. Otherwise m stays as it is.
@@ -55,9 +55,9 @@ impl Builder<'_> {
         } else {
             0
         };
-        for &(class, x) in &after.held {
-            self.charge("enter", copy, vec![x - before.x(class)]);
-        }
+        let enter =
+            |&(class, x): &(usize, Variable)| self.charge("enter", copy, vec![x - before.x(class)]);
+        let paid = after.held.iter().map(enter).sum();
         if may_load {
             self.charge("load", fetch - copy, vec![after.y() - before.y()]);
         } else {
@@ -65,17 +65,18 @@ impl Builder<'_> {
                 .require("stay", constraint!(after.y() <= before.y()));
         }
         let state = self.add_state(value, after);
+        self.link(self.cursors[value].state, state, paid);
         self.change(value, moment, state, false, false);
     }
 
-    /// Whether these registers span several of the model's classes.
+    /// Whether the model prices a copy between these registers.
     fn has_choice(&self, registers: Registers) -> bool {
-        !self
-            .vars
-            .shape
-            .classes
-            .iter()
-            .any(|&class| registers.is_subset(class))
+        let shape = &self.vars.shape;
+        shape.sees_copies
+            || !shape
+                .classes
+                .iter()
+                .any(|&class| registers.is_subset(class))
     }
 
     /// The value may leave its register for free, `x'[c] <= x[c]`, and is otherwise kept in `registers`.
@@ -88,7 +89,7 @@ impl Builder<'_> {
             .map(|held| self.vars.shape.classes[held.0]);
         let registers = registers & classes.fold(Registers::EMPTY, |all, class| all | class);
         let parks =
-            self.vars.shape.points == Points::Own && self.has_choice(function.values[value].class);
+            self.points(value) == Points::Own && self.has_choice(function.values[value].class);
         let after = State {
             held: self.add_holdings(value, moment, (moment.0, Phase::Write), registers),
             parked: parks.then(|| self.binary(Self::name("w", value, moment), 0, Meaning::Never)),
@@ -106,6 +107,7 @@ impl Builder<'_> {
             self.add_state(value, after),
             self.cursors[value].may_store && !has_gap,
         );
+        self.link(self.cursors[value].state, state, Expression::default());
         self.change(value, moment, state, true, may_store);
     }
 }

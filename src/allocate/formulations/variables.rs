@@ -1,7 +1,8 @@
 //! A function model's variables by what they mean.
 
 use super::shape::Shape;
-use crate::allocate::{Function, LiveSet, Liveness, Registers, Target, Value};
+use crate::allocate::surroundings::Surroundings;
+use crate::allocate::{Function, Liveness, Registers, Target, Value};
 use good_lp::{Expression, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -50,6 +51,15 @@ pub(super) struct State {
 }
 
 impl State {
+    /// Stands for a machine register in [`Link`]s.
+    pub fn register() -> Self {
+        Self {
+            held: SmallVec::new(),
+            parked: None,
+            stored: Stored::No,
+        }
+    }
+
     pub fn x(&self, class: usize) -> Option<Variable> {
         self.held
             .iter()
@@ -76,6 +86,21 @@ pub(super) struct Change {
     pub state: usize,
 }
 
+/// A state that has an earlier one's register, unless it has none or a move is paid for.
+pub(super) struct Link {
+    pub from: usize,
+    pub to: usize,
+    /// The charges for that move.
+    pub paid: Expression,
+}
+
+/// A value at one phase of an instruction, with the registers that it could be in then.
+#[derive(Clone, Copy)]
+pub(super) struct Occupant {
+    pub state: usize,
+    pub registers: Registers,
+}
+
 /// When a variable is 1 in a given allocation.
 pub(super) enum Meaning {
     Held(Value, Moment, Registers),
@@ -95,6 +120,9 @@ pub struct Variables<'a> {
     pub(super) target: &'a Target,
     pub(super) shape: Shape,
     pub(super) liveness: Liveness,
+    /// By instruction.
+    pub(super) surroundings: Vec<Surroundings>,
+    /// The first ones stand for the machine's registers.
     pub(super) states: Vec<State>,
     /// By instruction and phase.
     pub(super) changes: Vec<[Vec<Change>; 3]>,
@@ -102,6 +130,10 @@ pub struct Variables<'a> {
     pub(super) folds: FxHashMap<(usize, usize), Variable>,
     /// By class: its callee-saved registers that need not be written, and one variable for each.
     pub(super) saves: Vec<(Registers, Vec<Variable>)>,
+    /// Empty unless the shape [sees copies](Shape::sees_copies).
+    pub(super) links: Vec<Link>,
+    /// Sets of states that hold at one moment, and so have different registers. Empty like `links`.
+    pub(super) moments: Vec<Vec<Occupant>>,
     /// By column.
     pub(super) meanings: Vec<Meaning>,
 }
@@ -129,18 +161,10 @@ impl<'a> Variables<'a> {
 
     /// The values that are live into the instruction at this position, without the pinned ones.
     pub fn live(&self, at: usize) -> Vec<Value> {
-        let (function, block) = (self.function, self.block_of(at));
-        let mut live = LiveSet::new(function);
-        self.liveness.live_out(function, block, &mut live);
-        let later = &function.instructions[at..function.blocks[block].instructions.end];
-        later
+        self.surroundings[at]
+            .live
             .iter()
-            .rev()
-            .for_each(|instruction| live.step_back(instruction));
-        live.members()
-            .iter()
-            .copied()
-            .filter(|&value| !function.values[value].pinned)
+            .map(|live| live.0)
             .collect()
     }
 

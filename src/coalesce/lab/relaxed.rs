@@ -5,7 +5,6 @@ use crate::coalesce::program::{Depth, Solved};
 use crate::coalesce::{Graph, Method, Point, Problem, Session};
 use crate::mip::Model;
 use crate::{Error, Registry, Result};
-use itertools::Itertools;
 
 impl Method {
     /// Builds one model for all that the reductions leave, and shows it to `view`.
@@ -37,33 +36,19 @@ impl Method {
         view(solved)
     }
 
-    /// The spellings that stop at the root: with the method's own cuts, then with each set added.
-    ///
-    /// Each comes with its label. With no `sets`, every other family is tried, then all of them.
+    /// The spellings that stop at the root, as [`root_variants`](crate::spelling::Spelling::root_variants) makes them.
     pub(crate) fn root_variants(
         &self,
         registry: &Registry,
         sets: &[String],
     ) -> Result<Vec<(String, String)>> {
         let own: Vec<&str> = self.program()?.cuts.iter().map(|cut| cut.name).collect();
-        let mut sets = sets.to_vec();
-        if sets.is_empty() {
-            let others = registry
-                .cuts
-                .entries
-                .iter()
-                .filter(|cut| !own.contains(&cut.name));
-            sets = others.clone().map(|cut| cut.name.to_owned()).collect();
-            let valid = others.filter(|cut| !cut.breaks_symmetry());
-            sets.extend(Some(valid.map(|cut| cut.name).join("+")).filter(|all| all.contains('+')));
-        }
-        let root = self.spelling.with("branch", "off");
-        let variant = |set: &String| {
-            let cuts = own.iter().copied().chain([set.as_str()]).join("+");
-            (format!("with {set}"), root.with("cuts", &cuts).to_string())
-        };
-        let base = ("base".to_owned(), root.to_string());
-        Ok([base].into_iter().chain(sets.iter().map(variant)).collect())
+        let families = registry
+            .cuts
+            .entries
+            .iter()
+            .map(|cut| (cut.name, !cut.breaks_symmetry()));
+        Ok(self.spelling.root_variants(&own, families.collect(), sets))
     }
 
     /// The model with all its cuts. Its optimum is the problem's.

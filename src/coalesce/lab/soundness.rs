@@ -23,15 +23,28 @@ pub(crate) struct Counterexample {
     pub coloring: Option<Coloring>,
 }
 
-pub(crate) enum Verdict {
-    /// No violation, among this many inequalities on this many graphs.
+pub(crate) enum Verdict<Failure = Box<Counterexample>> {
+    /// No violation, among this many inequalities on this many instances.
     Passed {
-        graphs: usize,
+        instances: usize,
         inequalities: usize,
     },
-    /// The family produced no inequality on any colorable graph.
+    /// The family produced no inequality on any instance with a solution.
     Untested,
-    Failed(Box<Counterexample>),
+    Failed(Failure),
+}
+
+impl<Failure> Verdict<Failure> {
+    /// Of a family that had these numbers of inequalities tested, all sound.
+    pub fn of(counts: &[usize]) -> Self {
+        match counts.iter().sum() {
+            0 => Self::Untested,
+            inequalities => Self::Passed {
+                instances: counts.iter().filter(|&&count| count > 0).count(),
+                inequalities,
+            },
+        }
+    }
 }
 
 /// One family under test.
@@ -85,7 +98,7 @@ impl Trial {
                 }
             }
         }
-        verdict(&counts)
+        Verdict::of(&counts)
     }
 
     /// Tries the family on one graph, such as a counterexample that was saved.
@@ -98,7 +111,7 @@ impl Trial {
         }
         Ok(self
             .examine(problem)
-            .map_or_else(Verdict::Failed, |count| verdict(&[count])))
+            .map_or_else(Verdict::Failed, |count| Verdict::of(&[count])))
     }
 
     /// The number of inequalities that were tested on the problem, or how one of them fails.
@@ -159,16 +172,6 @@ impl Trial {
             }
         }
         Ok(rows)
-    }
-}
-
-fn verdict(counts: &[usize]) -> Verdict {
-    match counts.iter().sum() {
-        0 => Verdict::Untested,
-        inequalities => Verdict::Passed {
-            graphs: counts.iter().filter(|&&count| count > 0).count(),
-            inequalities,
-        },
     }
 }
 

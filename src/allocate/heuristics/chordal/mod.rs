@@ -5,8 +5,9 @@ mod pressure;
 mod ssa;
 
 use super::rounds;
-use crate::allocate::formulations::{Assignment, Surroundings, coalescer};
+use crate::allocate::formulations::{Assignment, coalescer};
 use crate::allocate::method::Allocator;
+use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{Register, Registers, Task, Value};
 use crate::coalesce::cliques::maximum_cardinality_order_from;
 use crate::coalesce::graph::Draft;

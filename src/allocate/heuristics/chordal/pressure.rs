@@ -1,7 +1,7 @@
 //! Spilling before coloring: values go to memory until each instruction has the registers it needs.
 
-use crate::allocate::formulations::Surroundings;
 use crate::allocate::heuristics::spills;
+use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{Function, Location, Registers, Role, Task, Value};
 use crate::coalesce::matching::Matching;
 

@@ -3,8 +3,9 @@
 //! A φ is a node that every predecessor copies into before its jump, so once the nodes have
 //! registers, those copies are the permutation that replaces it.
 
-use crate::allocate::formulations::{Split, Surroundings, Use};
+use crate::allocate::formulations::{Split, Use};
 use crate::allocate::heuristics::{phis, spills};
+use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{
     Block, Function, Instruction, Location, Register, Registers, Role, Task, Value,
 };

@@ -5,8 +5,8 @@
 //! states, before its moves, as it reads and after it, with two hubs for the moves between the first two.
 
 use super::segment::{Point, Segment, connect, segments};
-use crate::allocate::formulations::Surroundings;
 use crate::allocate::heuristics::spills;
+use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{
     Allocation, Function, Location, Move, Operand, Origin, Register, Registers, Role, Target, Task,
     Value,

@@ -1,8 +1,8 @@
 //! A function as regalloc2 wants it: SSA with block parameters, and constraints on operands alone.
 
 use super::machine::{CLASSES, number_registers};
-use crate::allocate::formulations::Surroundings;
 use crate::allocate::heuristics::{phis, spills};
+use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{Function, Liveness, Location, Registers, Role, Target, Value};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;

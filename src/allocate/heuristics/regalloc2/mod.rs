@@ -6,8 +6,8 @@
 mod input;
 mod machine;
 
-use crate::allocate::formulations::Surroundings;
 use crate::allocate::method::Allocator;
+use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{
     Allocation, Function, Location, Move, Origin, Register, Registers, Role, Step, Task, Value,
 };

@@ -1,0 +1,131 @@
+//! What `optimal` does at the nodes of a model's search: realize their spill code, and note where they park.
+
+use super::assignment::Assignment;
+use super::program::{Separator, Solve};
+use super::variables::{Stored, Variables};
+use crate::allocate::Value;
+use crate::coalesce::{self, Cost};
+use crate::mip::cutting::Separation;
+use crate::mip::tree::Search;
+use crate::mip::{Model, Relaxation, Row};
+use crate::{Deadline, Result};
+use rustc_hash::FxHashSet;
+use std::time::{Duration, Instant};
+
+/// The share of the time left that realizing one solution may take.
+const COALESCING_SHARE: f64 = 0.05;
+
+pub(super) struct Explorer<'a, 'b> {
+    separator: &'b mut Separator<'a>,
+    coalescer: &'b coalesce::Method,
+    /// The model's.
+    constant: Cost,
+    /// The spill codes that have been realized.
+    tried: FxHashSet<Vec<bool>>,
+    /// The values that the root or a leaf parks, each with its block.
+    parked: FxHashSet<(usize, Value)>,
+    started: Instant,
+    /// The time spent realizing.
+    coalescing: Duration,
+}
+
+/// The y, m, f and saves, if all are whole. Coalescing finds the registers, so the classes may stay mixed.
+fn spill_code(vars: &Variables, model: &Model, values: &[f64]) -> Option<Vec<bool>> {
+    let value = |variable| values[model.position(variable)];
+    let held = vars
+        .states
+        .iter()
+        .map(|state| state.variables().map(value).sum());
+    let slots = vars.states.iter().filter_map(|state| match state.stored {
+        Stored::If(m) => Some(m),
+        _ => None,
+    });
+    let saves = vars.saves.iter().flat_map(|class| class.1.iter().copied());
+    let single = slots.chain(vars.folds.values().copied()).chain(saves);
+    let whole = |value: f64| ((value - value.round()).abs() < 1e-5).then_some(value > 0.5);
+    held.chain(single.map(value)).map(whole).collect()
+}
+
+impl Explorer<'_, '_> {
+    /// Searches until the first leaf after any parking, and returns the parked values with their blocks.
+    pub fn run(
+        solve: &mut Solve,
+        coalescer: &coalesce::Method,
+        deadline: Deadline,
+    ) -> Result<FxHashSet<(usize, Value)>> {
+        let mut explorer = Explorer {
+            separator: &mut solve.separator,
+            coalescer,
+            constant: solve.planes.model.constant,
+            tried: FxHashSet::default(),
+            parked: FxHashSet::default(),
+            started: Instant::now(),
+            coalescing: Duration::ZERO,
+        };
+        let nodes = solve.planes.search(&mut explorer, deadline)?;
+        explorer.separator.task.session.record().nodes += nodes;
+        Ok(explorer.parked)
+    }
+
+    fn note_parked(&mut self, model: &Model, values: &[f64]) {
+        let vars = &self.separator.vars;
+        for (index, block) in vars.function.blocks.iter().enumerate() {
+            let changes = vars.changes[block.positions()].iter().flatten().flatten();
+            let parked = changes.filter(|change| {
+                let w = vars.states[change.state].parked;
+                w.is_some_and(|w| values[model.position(w)] > 1e-3)
+            });
+            self.parked
+                .extend(parked.map(|change| (index, change.value)));
+        }
+    }
+}
+
+impl Separation for Explorer<'_, '_> {
+    fn families(&self) -> Vec<&'static str> {
+        self.separator.families()
+    }
+
+    fn rows(&mut self, model: &Model, family: usize, values: Option<&[f64]>) -> Result<Vec<Row>> {
+        self.separator.rows(model, family, values)
+    }
+
+    fn observe(&mut self, model: &Model, relaxation: &Relaxation) -> Option<u64> {
+        self.separator.observe(model, relaxation)
+    }
+}
+
+impl Search for Explorer<'_, '_> {
+    fn visit(&mut self, model: &Model, values: &[f64], is_leaf: bool) -> Result<bool> {
+        if is_leaf || model.fixings.is_empty() {
+            self.note_parked(model, values);
+        }
+        let (vars, task) = (&self.separator.vars, self.separator.task);
+        let has_time = is_leaf || self.coalescing <= self.started.elapsed() / 3;
+        if has_time && spill_code(vars, model, values).is_some_and(|code| self.tried.insert(code)) {
+            let started = Instant::now();
+            let deadline = task.session.deadline.share(COALESCING_SHARE);
+            let assigned = Assignment::new(vars, model, values).solve(
+                self.coalescer,
+                deadline,
+                task.session.seed,
+            )?;
+            assigned
+                .map(|(allocation, _)| task.offer(allocation))
+                .transpose()?;
+            self.coalescing += started.elapsed();
+        }
+        Ok(!is_leaf || self.parked.is_empty())
+    }
+
+    fn cutoff(&self) -> u64 {
+        self.separator
+            .task
+            .cost()
+            .map_or(u64::MAX, |cost| cost.saturating_sub(self.constant))
+    }
+
+    fn raise_bound(&mut self, bound: u64) {
+        self.separator.task.raise_bound(self.constant + bound);
+    }
+}
