@@ -66,5 +66,5 @@ rust:
 	@found=$$(cargo --version 2>/dev/null | cut -d' ' -f2); \
 	printf '%s\n' $(RUST) "$${found:-0}" | sort -C -V || { \
 	    echo "regopt needs Rust $(RUST) or later, and found $${found:-none}." >&2; \
-	    echo "Install rustup and run \`rustup default stable\`, or install Debian's cargo-web." >&2; \
+	    echo "Install rustup and run \`rustup default stable\`, or install cargo-web from Debian's security updates." >&2; \
 	    exit 1; }
