@@ -1,6 +1,7 @@
 # Every Cargo command uses the release profile and one target folder, so HiGHS is compiled once.
 
-PACKAGES = cmake g++ libclang-dev pkg-config coinor-libcbc-dev
+# CBC links with zlib, though its package does not ask for it.
+PACKAGES = cmake g++ libclang-dev pkg-config coinor-libcbc-dev zlib1g-dev
 LLVM_PACKAGES = clang-19 llvm-19 gcc-i686-linux-gnu libc6-dev-i386-cross gcc-riscv64-linux-gnu \
     libc6-dev-riscv64-cross qemu-user csmith libcsmith-dev python3
 RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
