@@ -47,6 +47,7 @@ unsafe extern "C" {
     fn Clp_initialSolve(clp: Handle) -> c_int;
     fn Clp_dual(clp: Handle, values_pass: c_int) -> c_int;
     fn Clp_status(clp: Handle) -> c_int;
+    fn Clp_hitMaximumIterations(clp: Handle) -> c_int;
     fn Clp_primalColumnSolution(clp: Handle) -> *const f64;
     fn Clp_dualRowSolution(clp: Handle) -> *const f64;
 }
@@ -162,7 +163,10 @@ impl Solver for Cbc {
                     read(Clp_primalColumnSolution(clp), model.columns.len()),
                     read(Clp_dualRowSolution(clp), model.rows.len()),
                 ))),
-                1 if !deadline.passed() => Ok(Ending::Infeasible),
+                // Clp counts the processor time of all threads, so its limit can come before ours.
+                1 if !deadline.passed() && Clp_hitMaximumIterations(clp) == 0 => {
+                    Ok(Ending::Infeasible)
+                }
                 1 | 3 => Ok(Ending::OutOfTime),
                 status => Err(Error::Failure(format!("Clp failed with status {status}"))),
             }

@@ -138,8 +138,9 @@ unsafe extern "C" fn on_progress(
             (branching.observer)(Event::Incumbent(values));
         } else if kind == MIP_INTERRUPT {
             (branching.observer)(Event::Bound(trusted_bound(output.mip_dual_bound, false)));
-            (*input).user_interrupt = branching.deadline.passed().into();
         }
+        // HiGHS keeps this flag between events, and asserts that it is clear after any other.
+        (*input).user_interrupt = (kind == MIP_INTERRUPT && branching.deadline.passed()).into();
     }
 }
 
