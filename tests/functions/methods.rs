@@ -162,3 +162,25 @@ fn out_of_time_the_rounds_finish_as_priority_and_say_so() {
         }
     }
 }
+
+#[test]
+fn a_model_bound_holds_where_a_fold_is_dearer_than_a_load() {
+    let target = tempfile::NamedTempFile::new().unwrap();
+    let plain = std::fs::read_to_string("models/targets/plain.toml").unwrap();
+    std::fs::write(&target, plain.replace("fold = 1", "fold = 50")).unwrap();
+    let text =
+        "function f()\nx = call a()\ny = call b()\ncall c()\nz = add x[memory], y[memory]\nret z";
+    let programs = Program::parse("f.fn", text, target.path().to_str(), Some(2)).unwrap();
+    let answer = solve("pbqp:exact=on", &programs[0]).unwrap();
+    assert!((1..=answer.overhead.unwrap().total()).contains(&answer.model_bound.unwrap()));
+}
+
+#[test]
+fn too_few_registers_for_regalloc2_are_no_error() {
+    let text = "function f(a, b, c[stack], d)\nx = const 147\ny[data] = neg x[prefer address]\nz = call g(c, c)\nw = call g(x, d)\nv = sub d, z\nret v";
+    let programs = Program::parse("f.fn", text, Some("m68k"), Some(1)).unwrap();
+    assert_eq!(
+        solve("regalloc2", &programs[0]).unwrap().status,
+        Status::Unsupported
+    );
+}

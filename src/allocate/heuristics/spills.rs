@@ -126,8 +126,11 @@ pub(super) fn price(
     let origin = function.values[operand.value].origin;
     let reads = Cost::from(operand.role.reads() && twin(instruction, position).is_none());
     let writes = Cost::from(operand.role.writes());
+    let through_register =
+        reads * fetch_price(prices, origin) + writes * store_price(prices, origin);
     match without_register(function, instruction, position, true) {
-        Some(Location::Memory) => (reads + writes) * prices.fold,
-        _ => reads * fetch_price(prices, origin) + writes * store_price(prices, origin),
+        // Only one operand is folded, so a dearer fold would be no lower bound for the others.
+        Some(Location::Memory) => through_register.min((reads + writes) * prices.fold),
+        _ => through_register,
     }
 }

@@ -11,6 +11,7 @@ use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{
     Allocation, Function, Location, Move, Origin, Register, Registers, Role, Step, Task, Value,
 };
+use crate::error::guarded;
 use crate::spelling::Spelling;
 use crate::{Registry, Result, Status};
 use input::Input;
@@ -190,11 +191,21 @@ fn run(task: &Task) -> Result<Result<Allocation, String>> {
         Ok(input) => input,
         Err(reason) => return Ok(Err(reason)),
     };
-    let output = match regalloc2::run(
-        &input,
-        &input.machine(function, target),
-        &RegallocOptions::default(),
-    ) {
+    let machine = input.machine(function, target);
+    let result = match guarded("regalloc2", || {
+        regalloc2::run(&input, &machine, &RegallocOptions::default())
+    }) {
+        // It does not always notice in time that the registers are too few.
+        Err(panic)
+            if panic
+                .to_string()
+                .contains("Could not allocate minimal bundle") =>
+        {
+            Err(RegAllocError::TooManyLiveRegs)
+        }
+        other => other?,
+    };
+    let output = match result {
         Ok(output) => output,
         Err(RegAllocError::CritEdge(..)) => {
             return Ok(Err("it needs every critical edge split".into()));
