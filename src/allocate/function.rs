@@ -12,6 +12,11 @@ pub const MAX_INSTRUCTIONS: usize = 1_000_000;
 /// Frequencies are clamped so that they sum to at most this over all instructions.
 const MAX_EXECUTIONS: f64 = 1e9;
 
+/// Why a function of another size is refused. Readers say so as soon as they can tell.
+pub(crate) fn size_limit() -> String {
+    format!("a function has from 1 to {MAX_INSTRUCTIONS} instructions")
+}
+
 typed_index! {
     /// A value: a virtual register, which may be defined more than once.
     Value(u32)
@@ -260,10 +265,7 @@ impl Function {
     /// A fault comes with the position of the instruction that shows it.
     pub fn validate(&self) -> Result<(), (usize, String)> {
         if self.blocks.is_empty() || self.instructions.len() > MAX_INSTRUCTIONS {
-            return Err((
-                0,
-                format!("a function has from 1 to {MAX_INSTRUCTIONS} instructions"),
-            ));
+            return Err((0, size_limit()));
         }
         let mut reached = vec![false; self.blocks.len()];
         self.reverse_postorder()
@@ -293,8 +295,9 @@ impl Function {
                 }
             }
         }
-        let Some(&undefined) = Liveness::new(self).live_in(0).first() else {
-            return Ok(());
+        let liveness = Liveness::new(self);
+        let Some(&undefined) = liveness.live_in(0).first() else {
+            return self.destroyed_pin(&liveness).map_or(Ok(()), Err);
         };
         let reader = self
             .instructions
@@ -305,6 +308,30 @@ impl Function {
             reader.unwrap_or(0),
             format!("{name} can be read before it is written"),
         ))
+    }
+
+    /// A pinned value cannot make way, so no instruction that it outlives may clobber its register.
+    fn destroyed_pin(&self, liveness: &Liveness) -> Option<(usize, String)> {
+        let pinned: Vec<Value> = self
+            .all_values()
+            .filter(|&value| self.values[value].pinned)
+            .collect();
+        let mut found = None;
+        liveness.sweep(self, |at, _, live| {
+            let instruction = &self.instructions[at];
+            let is_lost = |&&value: &&Value| {
+                self.values[value].class.is_subset(instruction.clobbers)
+                    && live.contains(value)
+                    && instruction.writes().all(|operand| operand.value != value)
+            };
+            if !instruction.clobbers.is_empty()
+                && let Some(&value) = pinned.iter().find(is_lost)
+            {
+                let name = &self.values[value].name;
+                found = Some((at, format!("{name} is destroyed here, and read later")));
+            }
+        });
+        found
     }
 
     fn fault(

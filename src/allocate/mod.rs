@@ -22,6 +22,7 @@ pub use check::check;
 pub use cost::Overhead;
 pub(crate) use formulations::soundness;
 pub use formulations::{Cut, Point, Variables};
+pub(crate) use function::size_limit;
 pub use function::{
     Block, Declaration, Function, Instruction, MAX_INSTRUCTIONS, Operand, Origin, Role, Value,
 };

@@ -93,6 +93,14 @@ pub struct Target {
     pub source: String,
 }
 
+/// Whether a solution file, which is read in lower case, can have this word for a register.
+fn is_register_name(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    !["", "memory", "omitted"].contains(&&*lower)
+        && lower == name.to_lowercase()
+        && !name.contains(|c: char| c.is_whitespace() || c == '#')
+}
+
 impl Target {
     /// A bundled target by name, or a target file by path.
     pub fn load(name_or_path: &str) -> Result<Self> {
@@ -175,6 +183,17 @@ impl Target {
                 &format!("\"{name}\""),
                 format!("register `{name}` is listed twice"),
             );
+        } else if let Some(name) = names.iter().find(|name| !is_register_name(name)) {
+            let reason = format!(
+                "a solution could not name a register `{name}`: use one ASCII word, other than `memory` and `omitted`"
+            );
+            return fault(&format!("\"{name}\""), reason);
+        } else if let Some(name) = (file.banks.iter().map(|bank| &bank.name))
+            .chain(file.classes.keys())
+            .duplicates_by(|name| name.to_lowercase())
+            .next()
+        {
+            return fault(name, format!("two banks or classes are named `{name}`"));
         } else if let Some(reason) = file.prices.fault() {
             return fault("[prices]", reason);
         }

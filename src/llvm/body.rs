@@ -2,6 +2,7 @@
 
 use super::syntax::{Line, leading_number};
 use super::{Fault, VERSION};
+use crate::allocate::{MAX_INSTRUCTIONS, size_limit};
 use rustc_hash::FxHashMap;
 
 /// A key of the header at the left margin, with all that is indented under it.
@@ -99,8 +100,16 @@ impl<'a> Body<'a> {
             sections,
             blocks: Vec::new(),
         };
+        let mut instructions = 0;
         for (line, content) in lines {
+            let count = |body: &Self| body.blocks.last().map_or(0, |last| last.lines.len());
+            let before = count(&body);
             body.add(line, content.trim_ascii())?;
+            instructions += count(&body).saturating_sub(before);
+            // Each block has an instruction too, once it is lowered.
+            if instructions.max(body.blocks.len()) > MAX_INSTRUCTIONS {
+                return Err(Fault::Malformed(line, size_limit()));
+            }
         }
         if body.blocks.is_empty() {
             return Err(Fault::Malformed(first, "the function has no body".into()));

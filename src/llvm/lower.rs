@@ -9,7 +9,7 @@ use crate::allocate::{Block, Function, Instruction, Operand, Origin, Registers, 
 use itertools::Itertools;
 
 /// The alignment that the stack has without a frame pointer's help.
-const STACK_ALIGNMENT: usize = 16;
+pub(super) const STACK_ALIGNMENT: usize = 16;
 
 /// The MIR instruction behind one of ours.
 pub(super) struct Source<'a> {
@@ -126,6 +126,11 @@ fn refuse_features(body: &Body, attributes: &str) -> Result<(), Fault> {
         }
         () if is_set("callsEHReturn") || is_set("callsUnwindInit") => "the unwinder's builtins",
         () if attributes.contains("+reserve-") => "registers that -ffixed reserves",
+        () if attributes.contains("+e,") => "the 16 registers of RV64E",
+        // LLVM gives these a frame pointer on i686, and MIR does not say so.
+        () if attributes.contains("x86_intrcc") => "x86 interrupt handlers",
+        // MIR loses the size of the arguments, which a new segment of the stack needs.
+        () if attributes.contains(r#""split-stack""#) => "-fsplit-stack",
         () => return Ok(()),
     };
     Err(Fault::Unsupported(feature.into()))
@@ -285,6 +290,11 @@ impl<'a> Lowered<'a> {
             for line in place.lines(body) {
                 let (mut instruction, bindings) = values.lower(line)?;
                 instruction.glued = has_jumped;
+                let is_virtual = |operand: &Operand| !values.function.values[operand.value].pinned;
+                if has_jumped && instruction.reads().any(is_virtual) {
+                    let feature = "a virtual register that is read after a block's first jump";
+                    return Err(Fault::Unsupported(feature.into()));
+                }
                 has_jumped |= machine.is_terminator(line.opcode);
                 instructions.push(instruction);
                 sources.push(Some(Source { line, bindings }));

@@ -124,9 +124,7 @@ impl Machine {
         }
         let target = Target::load(name)?;
         let source = target.source.clone();
-        let fault = |offset: usize, reason: &str| {
-            Error::at_line(name, 1 + source[..offset].matches('\n').count(), reason)
-        };
+        let fault = |offset, reason: &str| Error::at_offset(name, &source, offset, reason);
         let file: File = toml::from_str(&source)
             .map_err(|error| fault(error.span().unwrap_or_default().start, error.message()))?;
         let missing = || Error::Input(format!("target `{name}` has no [llvm] section for MIR"));

@@ -2,13 +2,15 @@
 
 use super::Fault;
 use super::body::Body;
-use super::lower::{Lowered, absorb_copies};
+use super::lower::{Lowered, STACK_ALIGNMENT, absorb_copies};
 use super::machine::Machine;
 use super::peer::{ALLOCATORS, Output};
+use super::syntax::leading_number;
 use crate::allocate::{Function, Target};
 use crate::{Error, Result, files};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -56,9 +58,14 @@ pub(super) fn documents(file: &str, text: &str) -> Result<Vec<Document>> {
             ("...", Some((start, line))) => {
                 let first = text[start..].lines().next().unwrap_or_default();
                 let nameless = || Error::at_line(file, line, "expected the function's `name:`");
-                let name = first.strip_prefix("name:").ok_or_else(nameless)?;
+                let name = first
+                    .strip_prefix("name:")
+                    .map(|name| name.trim().trim_matches(['\'', '"']));
+                let name = name
+                    .filter(|name| !name.trim().is_empty())
+                    .ok_or_else(nameless)?;
                 documents.push(Document {
-                    name: name.trim().trim_matches(['\'', '"']).into(),
+                    name: name.into(),
                     range: start..end - content.len(),
                     line,
                     function: OnceLock::new(),
@@ -68,12 +75,16 @@ pub(super) fn documents(file: &str, text: &str) -> Result<Vec<Document>> {
             _ => {}
         }
     }
+    if let Some(again) = documents.iter().duplicates_by(|each| &each.name).next() {
+        let reason = format!("function {} is there twice", again.name);
+        return Err(Error::at_line(file, again.line, reason));
+    }
     open.map_or(Ok(documents), |(_, line)| Err(unclosed(line)))
 }
 
 /// Where variables share a stack object, llc prints their debug records run together, and then cannot
 /// read them. This keeps the first.
-fn repair(text: &str) -> String {
+fn repair_debug_records(text: &str) -> String {
     let mut pieces = text.split(" debug-info-");
     let mut repaired = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -92,31 +103,67 @@ fn repair(text: &str) -> String {
     repaired
 }
 
+/// The text with Unix line ends, and without what llc would misread in its own output.
+fn repair(text: &str) -> String {
+    let mut text = repair_debug_records(text);
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
+    // x86 reads and writes the flags through the stack, over any data in the red zone. MIR loses
+    // the note that says so, but a function that adjusts the stack has no red zone either.
+    if text.contains(" RDFLAGS") || text.contains(" WRFLAGS") {
+        text = text.replace("adjustsStack:    false", "adjustsStack:    true");
+    }
+    text
+}
+
 /// The target triple of some IR.
 fn triple(ir: &str) -> Option<&str> {
     ir.split_once("target triple = \"")?.1.split('"').next()
 }
 
-/// The attributes that the IR gives to each of the functions.
+/// Whether the IR promises less alignment of the stack than slots can need, as `-mstack-alignment` may.
+fn has_narrow_stack(ir: &str) -> bool {
+    let flag = ir.split_once(r#"!"override-stack-alignment", i32 "#);
+    let alignment = flag.and_then(|(_, rest)| leading_number(rest));
+    alignment.is_some_and(|bytes| bytes < STACK_ALIGNMENT)
+}
+
+/// Whether llc would print a function for this IR.
+fn has_code(ir: &str) -> bool {
+    let mut definitions = ir
+        .lines()
+        .filter_map(|line| line.trim_ascii_start().strip_prefix("define "));
+    definitions.any(|rest| !rest.starts_with("available_externally"))
+}
+
+/// The attributes that the IR gives to each of the functions, with its calling convention.
 fn attributes(ir: &str, documents: &[Document]) -> Vec<String> {
     let lines = ir.lines().map(str::trim_ascii_start);
     let groups =
         (lines.clone()).filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = "));
     let groups: FxHashMap<&str, &str> = groups.collect();
     let definitions = lines.filter_map(|line| {
-        let (name, rest) = line
-            .strip_prefix("define ")?
-            .split_once('@')?
-            .1
-            .split_once('(')?;
+        let (convention, rest) = line.strip_prefix("define ")?.split_once('@')?;
+        let (name, rest) = rest.split_once('(')?;
         let group = rest.split(' ').find_map(|word| groups.get(word));
-        Some((name.trim_matches('"'), group.copied().unwrap_or_default()))
+        Some((
+            name.trim_matches('"'),
+            [convention, group.unwrap_or(&"")].concat(),
+        ))
     });
-    let definitions: FxHashMap<&str, &str> = definitions.collect();
+    let definitions: FxHashMap<&str, String> = definitions.collect();
+    // On a narrow stack, a new slot can make LLVM realign any function.
+    let implied = if has_narrow_stack(ir) {
+        " stackrealign"
+    } else {
+        ""
+    };
     // IR and YAML escape unusual names differently. All attributes together err on the safe side.
-    let of = |document: &Document| match definitions.get(&*document.name) {
-        Some(&group) => group.to_owned(),
-        None => groups.values().join(" "),
+    let all = LazyCell::new(|| definitions.values().unique().join(" "));
+    let of = |document: &Document| {
+        let own = definitions.get(&*document.name).unwrap_or_else(|| &all);
+        [own, implied].concat()
     };
     documents.iter().map(of).collect()
 }
@@ -146,6 +193,11 @@ impl Module {
         let ir = &text[..documents
             .first()
             .map_or(text.len(), |first| first.range.start)];
+        if documents.is_empty() && has_code(ir) {
+            let reason =
+                "the file ends without the MIR of its functions, which starts at a line `---`";
+            return Err(Error::at_offset(file, ir, ir.trim_end().len(), reason));
+        }
         let no_triple = || Error::at_line(file, 1, "expected MIR, with its IR's `target triple`");
         let mut machine = Machine::for_triple(triple(ir).ok_or_else(no_triple)?, target)
             .map_err(|error| Error::reading(Path::new(file), error))?;

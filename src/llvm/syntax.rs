@@ -26,6 +26,9 @@ const OBJECTS: [&str; 8] = [
     "ir-block.",
 ];
 
+/// Far more than a call or inline assembly has. Lowering is quadratic in them.
+const MAX_OPERANDS: usize = 1000;
+
 /// A register's name in MIR.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Name<'a> {
@@ -185,6 +188,11 @@ impl<'a> Line<'a> {
             tokens.push(Token::parse(result.trim_ascii(), true)?);
         }
         let results = tokens.len();
+        if results + operands.len() > MAX_OPERANDS {
+            return Err(format!(
+                "an instruction has {MAX_OPERANDS} operands at most"
+            ));
+        }
         for operand in operands {
             tokens.push(Token::parse(operand, false)?);
         }

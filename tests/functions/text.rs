@@ -18,6 +18,12 @@ fn the_examples_compute_what_they_say() {
 }
 
 #[test]
+fn a_comment_ends_at_any_line_end() {
+    let text = "function f(x) # one\r x = neg x # two\r\n ret x\n";
+    assert_eq!(parse(text).run(&[3]).unwrap().result, Some(-3));
+}
+
+#[test]
 fn a_paired_load_reads_what_was_stored() {
     let text = "function f(p)\nstore 5, p\nstore 3, p, 4\na, b = loadpair p\nc = sub a, b\nret c";
     assert_eq!(parse(text).run(&[100]).unwrap().result, Some(2));

@@ -93,6 +93,47 @@ fn debug_information_and_every_level_of_optimization_compile() {
     );
 }
 
+/// Builds and runs a program for x86, which must return 0.
+fn assert_succeeds(target: &str, flags: &str, source: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.c", source);
+    sandbox.run(
+        0,
+        &format!("cc --target {target} -- -O2 -static {flags} main.c"),
+    );
+    let emulator = if target == "i686" {
+        "qemu-i386"
+    } else {
+        "qemu-x86_64"
+    };
+    output(Command::new(emulator).arg(sandbox.path("a.out")));
+}
+
+#[test]
+fn reading_the_flags_spares_the_red_zone() {
+    let source = "__attribute__((noinline)) long f(long x) {
+            volatile long a[4] = {x, x + 1, x + 2, x + 3};
+            long always_set = __builtin_ia32_readeflags_u64() & 2;
+            return always_set + a[0] + a[1] + a[2] + a[3];
+        }
+        int main(void) { return f(1000) != 4008; }";
+    assert_succeeds("x86-64", "", source);
+}
+
+#[test]
+fn a_stack_with_less_alignment_keeps_its_frame_pointer() {
+    let source = r#"__attribute__((noinline)) void g(void *p) { asm("" :: "r"(p) : "memory"); }
+        __attribute__((noinline)) int f(int a, int b, int c, int d, int e, int h) {
+            _Alignas(16) int v[4] = {a, b, c, d};
+            a *= b, b *= c, c *= d, d *= e, e *= h, h *= a;
+            g(v);
+            return a ^ b * 3 ^ c * 5 ^ d * 7 ^ e * 9 ^ h * 11 ^ v[1];
+        }
+        int main(void) { return f(1, 2, 3, 4, 5, 6) != 296; }"#;
+    assert_succeeds("x86-64", "-mstack-alignment=8", source);
+    assert_succeeds("i686", "-mstack-alignment=4", source);
+}
+
 #[test]
 fn what_cannot_be_handled_is_refused_by_name() {
     let sandbox = Sandbox::new();
@@ -109,6 +150,10 @@ fn what_cannot_be_handled_is_refused_by_name() {
         "windows.c",
         "__attribute__((ms_abi)) int g(int); int f(int x) { return g(x) + x; }",
     );
+    sandbox.write(
+        "handler.c",
+        "__attribute__((interrupt)) void f(int *frame) {}",
+    );
     for (arguments, reason) in [
         ("-- throws.cc", "_Z1fv: regopt cannot handle C++ exceptions"),
         (
@@ -120,6 +165,12 @@ fn what_cannot_be_handled_is_refused_by_name() {
             "the calling convention csr_win64",
         ),
         ("-- -flto hello.c", "-flto"),
+        ("--target x86-64 -- -fsplit-stack hello.c", "-fsplit-stack"),
+        ("--target i686 -- handler.c", "interrupt handlers"),
+        (
+            "--target riscv64 -- -march=rv64e -mabi=lp64e hello.c",
+            "RV64E",
+        ),
         (
             "-- --target=aarch64-linux-gnu hello.c",
             "no bundled target is for aarch64",

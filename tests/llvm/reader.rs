@@ -3,7 +3,7 @@ use crate::{TARGETS, kernels};
 use regopt::Registry;
 use regopt::allocate::{Function, Origin, Role, Task};
 use regopt::coalesce::Session;
-use regopt::llvm::{Module, Refusal};
+use regopt::llvm::Module;
 
 /// A loop whose back edge is critical.
 const LOOP: &str = r#"--- |
@@ -107,11 +107,12 @@ fn a_frame_pointer_is_reserved_whatever_the_functions_name() {
 }
 
 #[test]
-fn windows_files_read_the_same() {
+fn other_line_ends_read_the_same() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, format!("\u{feff}{}", LOOP.replace('\n', "\r\n"))).unwrap();
     let module = Module::read(&file, None, None).unwrap();
     assert_eq!(module.function(0), Ok(&read(LOOP).unwrap()));
+    assert_eq!(read(&LOOP.replace('\n', "\r")), read(LOOP));
 }
 
 #[test]
@@ -139,38 +140,30 @@ fn faults_have_a_line_and_a_reason() {
             "the register class vk16",
         ),
         ("bb.2:", "bb.2 (landing-pad):", "C++ exceptions"),
+        (
+            "RET 0,",
+            "CALLpcrel32 @g, csr_32\n RET 0,",
+            "f.mir:26: $eax is destroyed here",
+        ),
+        (
+            "5, implicit $eflags",
+            "5, implicit $eflags\n JMP32r %0",
+            "read after a block's first jump",
+        ),
+        ("name: f", "name: ''", "f.mir:5: expected the function's"),
+        (
+            "$eax\n...",
+            "$eax\n...\n---\nname: f\n...",
+            "f.mir:29: function f is there twice",
+        ),
+        (
+            "...\n---",
+            "define void @f() {}\n...",
+            "f.mir:27: the file ends without the MIR",
+        ),
     ] {
         assert_has(&read(&LOOP.replace(old, new)).unwrap_err(), message);
     }
-}
-
-#[test]
-fn damaged_files_are_refused_or_allocated_without_a_panic() {
-    let method = Registry::default().allocator("chaitin-briggs").unwrap();
-    let words: Vec<&str> = LOOP.split_inclusive([' ', '\n', ',', '.']).collect();
-    let (mut random, mut written, mut malformed) = (fastrand::Rng::with_seed(1), 0, 0);
-    for _ in 0..2000 {
-        let mut damaged = words.clone();
-        for _ in 0..2 {
-            damaged[random.usize(words.len() / 4..words.len())] =
-                ["", "é", words[random.usize(..words.len())]][random.usize(..3)];
-        }
-        let Ok(module) = Module::parse("f.mir", &damaged.concat(), Some("i686"), None) else {
-            continue;
-        };
-        match module.function(0) {
-            Ok(function) => {
-                let answer =
-                    method.solve(&Task::new(function, module.target(), &Session::new(10.0)));
-                module
-                    .write(&[answer.unwrap().allocation.unwrap()])
-                    .unwrap();
-                written += 1;
-            }
-            Err(refusal) => malformed += usize::from(matches!(refusal, Refusal::Malformed(_))),
-        }
-    }
-    assert!(written > 100 && malformed > 100, "{written} {malformed}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::machine::Marks;
 use super::opcode::Opcode;
 use super::statement::{Statement, Words};
-use crate::allocate::Target;
+use crate::allocate::{MAX_INSTRUCTIONS, Target, size_limit};
 use crate::{Error, Result};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,8 +35,7 @@ pub(super) struct Source {
 /// The lines that say something, numbered and without their comments.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let text = text.trim_start_matches('\u{feff}');
-    let end = if text.contains('\n') { '\n' } else { '\r' };
-    let code = text.split(end);
+    let code = text.lines().flat_map(|line| line.split('\r'));
     let code = code.map(|line| line.split('#').next().unwrap_or_default().trim());
     (1..).zip(code).filter(|line| !line.1.is_empty())
 }
@@ -144,16 +143,19 @@ impl Source {
         })
     }
 
-    fn add(&mut self, target: &Target, line: usize, text: &str) -> Result<(), String> {
+    /// Reads a label or a statement. Returns how many statements that adds.
+    fn add(&mut self, target: &Target, line: usize, text: &str) -> Result<usize, String> {
         let text = &text.to_lowercase();
         if Words(text).nth(1) == Some(":") {
             let block = SourceBlock::parse(line, text)?;
-            if let Some(open) = self.blocks.last_mut().filter(|last| !last.is_ended()) {
+            let open = self.blocks.last_mut().filter(|last| !last.is_ended());
+            let jumps = usize::from(open.is_some());
+            if let Some(open) = open {
                 let labels = vec![block.name.clone()];
                 (open.statements).push(Statement::bare(line, Opcode::Jump, labels));
             }
             self.blocks.push(block);
-            return Ok(());
+            return Ok(jumps);
         }
         let statement = Statement::parse(target, line, text)?;
         if self.blocks.is_empty() {
@@ -167,7 +169,7 @@ impl Source {
             return Err("a phi must come before its block's other instructions".into());
         }
         block.statements.push(statement);
-        Ok(())
+        Ok(1)
     }
 
     /// Finds the blocks that the labels name.
@@ -217,6 +219,8 @@ pub(super) fn functions<'a>(
     lines: impl Iterator<Item = (usize, &'a str)>,
 ) -> Result<Vec<Source>, Fault> {
     let (mut sources, mut names) = (Vec::<Source>::new(), FxHashSet::default());
+    // The statements of the current function.
+    let mut size = 0;
     for (line, text) in lines {
         let at = |reason| (line, reason);
         match (after("function", text), sources.last_mut()) {
@@ -226,8 +230,14 @@ pub(super) fn functions<'a>(
                     return Err(at(format!("function {} is there twice", source.name)));
                 }
                 sources.push(source);
+                size = 0;
             }
-            (_, Some(source)) => source.add(target, line, text).map_err(at)?,
+            (_, Some(source)) => {
+                size += source.add(target, line, text).map_err(at)?;
+                if size > MAX_INSTRUCTIONS {
+                    return Err(at(size_limit()));
+                }
+            }
             (_, None) => return Err(at("expected `function NAME(PARAMETERS)`".into())),
         }
     }
