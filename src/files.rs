@@ -32,7 +32,16 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 
 /// The text of a file: UTF-8, or what its byte-order mark says.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
+    read_bytes(path).map(decoded)
+}
+
+/// The same for a file of a results folder, which must open however long its batch made it.
+pub(crate) fn read_result(path: &Path) -> Result<String> {
+    (fs::read(path).map(decoded)).map_err(|reason| Error::reading(path, reason))
+}
+
+fn decoded(bytes: Vec<u8>) -> String {
+    encoding_rs::UTF_8.decode(&bytes).0.into_owned()
 }
 
 /// A write's failure, unless it is only that the reader of a pipe has seen enough.

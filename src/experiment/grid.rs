@@ -5,6 +5,9 @@ use crate::{Error, Result};
 use itertools::Itertools;
 use toml::{Table, Value};
 
+/// A few long lists have more combinations than memory holds.
+const MAX_METHODS: usize = 10_000;
+
 /// The values of one option, as a spelling writes them.
 fn values(key: &str, given: &Value) -> Result<Vec<String>> {
     let text = |value: &Value| match value {
@@ -29,7 +32,13 @@ pub(super) fn methods(grid: &Table) -> Result<Vec<String>> {
     let names = values("method", names)?;
     let mut methods: Vec<Spelling> = names.iter().map(|name| name.parse()).try_collect()?;
     for (key, given) in grid.iter().filter(|(key, _)| *key != "method") {
-        methods = itertools::iproduct!(&methods, &values(key, given)?)
+        let values = values(key, given)?;
+        if methods.len() * values.len() > MAX_METHODS {
+            return Err(Error::Input(format!(
+                "a grid has {MAX_METHODS} combinations at most"
+            )));
+        }
+        methods = itertools::iproduct!(&methods, &values)
             .map(|(method, value)| method.with(key, value))
             .collect();
     }

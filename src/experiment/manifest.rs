@@ -147,7 +147,7 @@ impl Manifest {
             format: u32,
         }
         let path = folder.join(FILE);
-        let text = files::read_text(&path)?;
+        let text = files::read_result(&path)?;
         let fault =
             |error: serde_json::Error| Error::at_line(&path.to_string_lossy(), error.line(), error);
         match serde_json::from_str::<Versioned>(&text)

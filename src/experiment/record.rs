@@ -4,6 +4,9 @@ use crate::Status;
 use crate::allocate::Overhead;
 use serde::{Deserialize, Serialize};
 
+/// Far above any real cost, and far enough below 2^64 for reports to add them up.
+const MAX_COST: u64 = 1 << 50;
+
 /// The result of one method on one instance, with one seed. Columns that a file lacks read as empty.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -124,6 +127,8 @@ impl Record {
             .is_some_and(|parts| Some(parts.total()) != self.cost)
         {
             Some("the parts do not add up to the cost")
+        } else if [self.cost, self.bound, self.weight].into_iter().max() > Some(Some(MAX_COST)) {
+            Some("a cost, bound or weight is larger than any run gives")
         } else if !(self.seconds >= 0.0 && self.seconds.is_finite()) {
             Some("the seconds are not a time")
         } else {

@@ -8,6 +8,9 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+/// Every run of an experiment is held in memory, in about a kilobyte.
+const MAX_RUNS: usize = 5_000_000;
+
 /// All that is stored about an experiment.
 pub(crate) struct Results {
     pub manifest: Manifest,
@@ -18,7 +21,7 @@ impl Results {
     pub fn read(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
         let path = folder.join(runs::FILE);
-        let records = runs::parse(&path, &files::read_text(&path)?, &manifest)?;
+        let records = runs::parse(&path, &files::read_result(&path)?, &manifest)?;
         Ok(Self { manifest, records })
     }
 }
@@ -68,6 +71,12 @@ impl Store {
         let unwritable = |reason| Error::writing(folder, reason);
         let refused =
             |reason: &str| Error::reading(folder, format!("{reason}; choose another --out"));
+        if wanted.run_count() > MAX_RUNS {
+            let count = wanted.run_count();
+            return Err(Error::Input(format!(
+                "the experiment has {count} runs, over the limit of {MAX_RUNS}"
+            )));
+        }
         fs::create_dir_all(folder).map_err(unwritable)?;
         let lock = File::open(folder).map_err(unwritable)?;
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
@@ -93,7 +102,7 @@ impl Store {
         };
         let path = folder.join(runs::FILE);
         let text = if path.exists() {
-            files::read_text(&path)?
+            files::read_result(&path)?
         } else {
             String::new()
         };
@@ -144,8 +153,13 @@ impl Store {
     /// The row goes after its files and in one write, so a row always has its files.
     fn append(&mut self, record: Record) -> Result<()> {
         let row = record.to_csv(self.results.records.is_empty());
+        let unwritable = |reason| Error::writing(&self.folder.join(runs::FILE), reason);
+        let length = self.runs.metadata().map_err(unwritable)?.len();
+        // A full disk takes part of a row, and the next row to find room would be joined to that.
         let written = self.runs.write_all(&row);
-        written.map_err(|reason| Error::writing(&self.folder.join(runs::FILE), reason))?;
+        written
+            .inspect_err(|_| drop(self.runs.set_len(length)))
+            .map_err(unwritable)?;
         self.results.records.push(record);
         Ok(())
     }

@@ -34,6 +34,9 @@ pub(super) enum Kind {
     Scatter,
 }
 
+/// No run gives more. On an axis that overflows, plotters would look for ticks for ever.
+const MAX_VALUE: f64 = 1e30;
+
 pub(super) struct Series {
     pub label: String,
     /// Chooses the color and the marker, so that a method looks the same in every figure.
@@ -203,6 +206,11 @@ impl Chart {
 
     /// The SVG, unless there is no point to draw.
     pub fn svg(mut self) -> Option<String> {
+        for series in &mut self.series {
+            series
+                .points
+                .retain(|point| point.0.abs() < MAX_VALUE && point.1.abs() < MAX_VALUE);
+        }
         self.series.retain(|series| !series.points.is_empty());
         self.series.first()?;
         let (mut x, mut y) = (self.extent(|point| point.0), self.extent(|point| point.1));

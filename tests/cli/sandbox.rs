@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -38,6 +39,37 @@ pub fn wait_until(what: &str, happened: impl Fn() -> bool) {
         assert!(started.elapsed() < Duration::from_secs(30), "never: {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// Runs a command that must end with this exit status.
+#[track_caller]
+pub fn finish(status: i32, mut command: Command) -> Printed {
+    let output = command.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+    assert_eq!(
+        output.status.code(),
+        Some(status),
+        "{command:?}\n{out}{err}"
+    );
+    Printed { out, err }
+}
+
+/// The command under these limits of the kernel's.
+pub fn capped(mut command: Command, caps: &[(libc::__rlimit_resource_t, u64)]) -> Command {
+    for &(resource, most) in caps {
+        let limit = libc::rlimit {
+            rlim_cur: most,
+            rlim_max: most,
+        };
+        // SAFETY: `setrlimit` may be called after a fork, and `limit` is a valid structure.
+        unsafe {
+            command.pre_exec(move || match libc::setrlimit(resource, &limit) {
+                0 => Ok(()),
+                _ => Err(std::io::Error::last_os_error()),
+            });
+        }
+    }
+    command
 }
 
 impl Sandbox {
@@ -84,14 +116,7 @@ impl Sandbox {
     /// Runs a command that must end with this exit status.
     #[track_caller]
     pub fn run(&self, status: i32, arguments: &str) -> Printed {
-        let output = self.command(arguments).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-        assert_eq!(
-            output.status.code(),
-            Some(status),
-            "{arguments}\n{out}{err}"
-        );
-        Printed { out, err }
+        finish(status, self.command(arguments))
     }
 
     /// Runs lines of bash that must all succeed, with `regopt` on the PATH, and returns their output.

@@ -1,6 +1,6 @@
 //! A runs.csv after the changes that spreadsheets make when they save it.
 
-use crate::sandbox::{RIVALS, Sandbox, assert_has};
+use crate::sandbox::{RIVALS, Sandbox, assert_has, capped, finish};
 
 fn finished() -> (Sandbox, String) {
     let sandbox = Sandbox::new();
@@ -28,6 +28,17 @@ fn harmless_changes_give_the_same_records() {
         sandbox.run(0, "run 01 -m optimal -o out");
         assert_eq!(sandbox.read("out/runs.csv"), runs);
     }
+}
+
+#[test]
+fn an_absurd_time_does_not_stall_the_figures() {
+    let (sandbox, _) = finished();
+    let row = "instance,method,status,cost,bound,seconds\n008,optimal,optimal,5,5,1e308\n";
+    sandbox.write("out/runs.csv", row);
+    finish(
+        0,
+        capped(sandbox.command("report out"), &[(libc::RLIMIT_CPU, 10)]),
+    );
 }
 
 #[test]
