@@ -216,6 +216,15 @@ impl Solver for Cbc {
             Ending::Finished(())
         } else if cbc.is_proven_infeasible() {
             Ending::Infeasible
+        } else if branching.start.is_some() {
+            // With a start, CBC gives up if its preprocessing has added more columns than it removed.
+            return self.branch(
+                model,
+                Branching {
+                    start: None,
+                    ..branching
+                },
+            );
         } else {
             return Err(Error::Failure(format!("CBC failed: {:?}", cbc.status())));
         };

@@ -163,15 +163,24 @@ fn out_of_time_the_rounds_finish_as_priority_and_say_so() {
     }
 }
 
+/// A function for the target `plain` with some other prices, each a line of a target file.
+fn repriced(text: &str, prices: &str, registers: usize) -> Program {
+    let plain = std::fs::read_to_string("models/targets/plain.toml").unwrap();
+    let mut target: toml::Table = plain.parse().unwrap();
+    let table = target["prices"].as_table_mut().unwrap();
+    table.extend(prices.parse::<toml::Table>().unwrap());
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, target.to_string()).unwrap();
+    Program::parse("f.fn", text, file.path().to_str(), Some(registers))
+        .unwrap()
+        .remove(0)
+}
+
 #[test]
 fn a_model_bound_holds_where_a_fold_is_dearer_than_a_load() {
-    let target = tempfile::NamedTempFile::new().unwrap();
-    let plain = std::fs::read_to_string("models/targets/plain.toml").unwrap();
-    std::fs::write(&target, plain.replace("fold = 1", "fold = 50")).unwrap();
     let text =
         "function f()\nx = call a()\ny = call b()\ncall c()\nz = add x[memory], y[memory]\nret z";
-    let programs = Program::parse("f.fn", text, target.path().to_str(), Some(2)).unwrap();
-    let answer = solve("pbqp:exact=on", &programs[0]).unwrap();
+    let answer = solve("pbqp:exact=on", &repriced(text, "fold = 50", 2)).unwrap();
     assert!((1..=answer.overhead.unwrap().total()).contains(&answer.model_bound.unwrap()));
 }
 
@@ -183,4 +192,15 @@ fn too_few_registers_for_regalloc2_are_no_error() {
         solve("regalloc2", &programs[0]).unwrap().status,
         Status::Unsupported
     );
+}
+
+#[cfg(feature = "cbc")]
+#[test]
+fn a_start_that_cbc_gives_up_on_is_dropped() {
+    let prices = "load = 100\nstore = 3\ncopy = 1\nswap = 3\nrematerialize = 7\nfold = 100\n\
+    callee-saved = 7\npreference = 3\nunpaired = 100\n";
+    let text = "function f(p)\na = rem p, p\nb, c = loadpair p, 12\nd = neg a[prefer r0]\n\
+    e = add p[prefer r3], a\nret e";
+    let answer = solve("optimal:solver=cbc", &repriced(text, prices, 5)).unwrap();
+    assert_eq!((answer.status, answer.bound), (Status::Optimal, Some(2)));
 }
