@@ -131,6 +131,12 @@ fn refuse_features(body: &Body, attributes: &str) -> Result<(), Fault> {
         () if attributes.contains("x86_intrcc") => "x86 interrupt handlers",
         // MIR loses the size of the arguments, which a new segment of the stack needs.
         () if attributes.contains(r#""split-stack""#) => "-fsplit-stack",
+        // llc crashes on the thunk that it makes itself, if it starts from MIR.
+        () if attributes.contains("+retpoline-indirect")
+            && !attributes.contains("+retpoline-external-thunk") =>
+        {
+            "-mretpoline"
+        }
         () => return Ok(()),
     };
     Err(Fault::Unsupported(feature.into()))

@@ -35,6 +35,9 @@ fn a_file_that_is_too_long_is_refused_whatever_it_holds() {
 fn a_text_function_past_a_limit_is_refused() {
     let sandbox = Sandbox::new();
     let labels: String = (0..1_500_000).map(|i| format!("b{i}:\n")).collect();
+    let exits: String = (0..510_000)
+        .map(|i| format!("branch x, out, b{i}\nb{i}:\n"))
+        .collect();
     for (body, reason) in [
         (
             "x=neg x\n".repeat(8_000_000),
@@ -46,6 +49,7 @@ fn a_text_function_past_a_limit_is_refused() {
             "call g(x,x,x,x,x,x,x,x,x,x)\n".repeat(100_000),
             "1000000 instructions",
         ),
+        (exits + "out:\n", "1000000 instructions"),
         (format!("call g({})\n", "x,".repeat(1001)), "0 to 1000"),
     ] {
         sandbox.write("f.fn", format!("function f(x)\n{body}ret x"));

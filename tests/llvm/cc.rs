@@ -165,6 +165,7 @@ fn what_cannot_be_handled_is_refused_by_name() {
             "the calling convention csr_win64",
         ),
         ("-- -flto hello.c", "-flto"),
+        ("--target x86-64 -- -mretpoline hello.c", "-mretpoline"),
         ("--target x86-64 -- -fsplit-stack hello.c", "-fsplit-stack"),
         ("--target i686 -- handler.c", "interrupt handlers"),
         (

@@ -17,18 +17,17 @@ impl Source {
         self.distinct_successors(from).count() > 1 && self.blocks[to].predecessors.len() > 1
     }
 
-    /// The most that a critical edge can carry, given the edges beside it that are not critical.
-    fn edge_frequency(&self, from: usize, to: usize) -> f64 {
+    /// How often a block is left, and how often it is entered, by its critical edges at most.
+    fn critical_frequencies(&self, block: usize) -> (f64, f64) {
         let frequency = |block: usize| self.blocks[block].frequency;
-        let successors = self.distinct_successors(from);
-        let leaving = successors.filter(|&next| !self.is_critical(from, next));
-        let predecessors = self.blocks[to].predecessors.iter().copied();
-        let arriving = predecessors.filter(|&last| !self.is_critical(last, to));
-        f64::min(
-            frequency(from) - leaving.map(frequency).sum::<f64>(),
-            frequency(to) - arriving.map(frequency).sum::<f64>(),
+        let successors = self.distinct_successors(block);
+        let leaving = successors.filter(|&next| !self.is_critical(block, next));
+        let predecessors = self.blocks[block].predecessors.iter().copied();
+        let arriving = predecessors.filter(|&last| !self.is_critical(last, block));
+        (
+            frequency(block) - leaving.map(frequency).sum::<f64>(),
+            frequency(block) - arriving.map(frequency).sum::<f64>(),
         )
-        .max(0.0)
     }
 }
 
@@ -36,6 +35,8 @@ struct Lowering<'a> {
     source: &'a Source,
     emitter: Emitter<'a>,
     frequencies: Vec<f64>,
+    /// By source block: its [`Source::critical_frequencies`].
+    critical: Vec<(f64, f64)>,
 }
 
 impl Lowering<'_> {
@@ -98,7 +99,7 @@ impl Lowering<'_> {
             self.feed_phis(index, next);
             self.statement(&Statement::bare(last.line, Opcode::Jump, Vec::new()))?;
             let name = format!("{}.{}", block.name, source.blocks[next].name);
-            let frequency = source.edge_frequency(index, next);
+            let frequency = f64::min(self.critical[index].0, self.critical[next].1).max(0.0);
             self.end_block(name, vec![positions[next]], frequency);
         }
         Ok(())
@@ -138,6 +139,9 @@ pub(super) fn lower(source: &Source, machine: &Machine) -> Result<(Function, Vec
         source,
         emitter,
         frequencies: Vec::new(),
+        critical: (0..source.blocks.len())
+            .map(|block| source.critical_frequencies(block))
+            .collect(),
     };
     (0..source.blocks.len()).try_for_each(|index| lowering.block(index, &positions))?;
     let (mut function, code) = (lowering.emitter.function, lowering.emitter.code);
