@@ -20,7 +20,7 @@ const HEURISTICS: &[&str] = &[
     "network-flow:iterations=3",
     "regalloc2",
 ];
-/// A small function gets two of these as well.
+/// A small function gets the first two of these as well, and one of the others.
 const SEARCHES: &[&str] = &[
     "optimal",
     "goodwin-wilken",
@@ -31,7 +31,7 @@ const SEARCHES: &[&str] = &[
     "pbqp:exact=on",
     "network-flow:solver=highs",
 ];
-const SMALL: usize = 30;
+const SMALL: usize = 40;
 const MARKS: &[&str] = &[
     "[tied]",
     "[early]",
@@ -70,7 +70,7 @@ fn written(function: &Function, target: &Target, allocation: &Allocation) -> Str
 pub fn allocations(function: &Function, target: &Target, random: &mut Rng) -> Vec<Allocation> {
     let mut methods = HEURISTICS.to_vec();
     if function.instructions.len() <= SMALL {
-        methods.extend(random.choose_multiple(SEARCHES, 2));
+        methods.extend([SEARCHES[0], SEARCHES[1], pick(random, &SEARCHES[2..])]);
     }
     let solved = |method| (method, solve(method, function, target));
     let answers: Vec<(&str, Answer)> = methods.into_iter().map(solved).collect();
@@ -126,9 +126,14 @@ fn judge(programs: Option<Vec<Program>>, random: &mut Rng) -> bool {
 
 fn generated(random: &mut Rng, name: &str) -> String {
     let (registers, size) = (random.usize(2..=5), pick(random, &[4, 8, 12, 20, 60]));
-    let target = Target::load_with(name, Some(registers)).unwrap();
-    let text = Program::generate_text(&target, size, random.u64(..1000)).unwrap();
-    format!("target {name}\nregisters {registers}\n{text}")
+    let seed = random.u64(..1000);
+    let options =
+        format!("--instructions {size} --target {name} --registers {registers} --seed {seed}");
+    let text = Sandbox::new().run(0, &format!("generate {options}")).out;
+    text.split_once('\n')
+        .expect("a comment comes first")
+        .1
+        .into()
 }
 
 #[test]
