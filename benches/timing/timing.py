@@ -98,7 +98,7 @@ def subcommands(inputs: Inputs) -> Iterator[Row]:
             inputs.get(word[1:-1], size) if word.startswith("{") else word
             for word in shlex.split(recipe)
         ]
-        return measure([REGOPT, *words], 10, folder).cells()
+        return measure([REGOPT, *words], 30, folder).cells()
 
     # `fetch` is left out, since it would time the network.
     cases = [(recipe, size) for size in SOURCES for recipe in recipes(size)]
