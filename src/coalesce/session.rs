@@ -3,7 +3,7 @@
 use super::{Coloring, Cost};
 use crate::{CutLog, Deadline};
 use serde::{Deserialize, Serialize};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -49,6 +49,7 @@ pub struct Session {
     snapshot: Mutex<Option<Snapshot>>,
     /// Counts improvements, so that a watcher takes a snapshot only when there is news.
     pub(crate) news: Arc<AtomicU64>,
+    pub(crate) cut_short: AtomicBool,
 }
 
 /// Locks a mutex whose data stays whole even if a plug-in panicked beside it.
@@ -66,6 +67,7 @@ impl Session {
             statistics: Mutex::default(),
             snapshot: Mutex::default(),
             news: Arc::default(),
+            cut_short: AtomicBool::new(false),
         }
     }
 
@@ -84,6 +86,11 @@ impl Session {
     /// The statistics so far.
     pub fn statistics(&self) -> Statistics {
         self.record().clone()
+    }
+
+    /// Whether a heuristic for graphs had to hurry, so that its coloring may not be its usual one.
+    pub fn was_cut_short(&self) -> bool {
+        self.cut_short.load(Ordering::Relaxed)
     }
 
     pub(crate) fn record(&self) -> MutexGuard<'_, Statistics> {

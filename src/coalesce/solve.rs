@@ -10,6 +10,7 @@ use super::{Coloring, Cost, Method, Problem, Session, check};
 use crate::error::guarded;
 use crate::{Deadline, Error, Result, Status};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 /// What a run found. The coloring has passed the checker.
 #[derive(Debug, Clone, PartialEq)]
@@ -117,6 +118,7 @@ impl Method {
                     let context = Context::new(deadline, session.seed, choices);
                     let culprit = format!("heuristic `{}`", heuristic.name);
                     let found = guarded(&culprit, || heuristic.color(&part.graph, &context))?;
+                    (session.cut_short).fetch_or(context.is_cut_short(), Ordering::Relaxed);
                     match found.map(|coloring| part.offer(coloring)) {
                         Some(false) => Err(Error::Failure(format!(
                             "{culprit} gave an illegal coloring"

@@ -80,6 +80,8 @@ impl Run<'_> {
                     reply.run_out_of_memory();
                 } else if answer.status == Status::Unsupported {
                     record.message = "found none: this heuristic reached no legal coloring".into();
+                } else if self.session.was_cut_short() {
+                    record.message = "cut short near the time limit".into();
                 }
             }
             Err(error) => reply.fail(&error),

@@ -126,7 +126,7 @@ impl Heuristic for BruteForce {
     fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
         let mut region = Region::new(graph);
         // After this there is still time for the cheap tests.
-        let deadline = context.deadline.share(0.6);
+        let deadline = context.cutoff(0.6);
         color_with(graph, context, |merging, u, v| {
             merging.is_conservative(u, v, true)
                 || (!deadline.passed() && region.accepts(merging, u, v))

@@ -14,7 +14,7 @@ pub(super) fn color_with(
     context: &Context,
     mut test: impl FnMut(&Merging, Node, Node) -> bool,
 ) -> Option<Coloring> {
-    let deadline = context.last_call();
+    let deadline = context.cutoff(0.8);
     let mut merging = Merging::new(graph);
     merging.merge_where(|merging, u, v| !deadline.passed() && test(merging, u, v));
     Selection::of_groups(

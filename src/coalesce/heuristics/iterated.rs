@@ -232,7 +232,7 @@ pub(crate) fn simplify<'a>(
 
 impl Heuristic for Iterated {
     fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
-        let deadline = context.last_call();
+        let deadline = context.cutoff(0.8);
         let benefits = vec![0; graph.node_count()];
         let mut lists = Worklists::new(
             Merging::new(graph),

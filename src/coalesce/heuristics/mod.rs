@@ -23,6 +23,7 @@ pub(crate) use select::round;
 use super::parts::Part;
 use super::{Coloring, Graph, Registry};
 use crate::Deadline;
+use std::sync::OnceLock;
 
 /// A method that looks for a good coloring and proves nothing.
 pub trait Heuristic: Send + Sync + 'static {
@@ -53,6 +54,7 @@ pub struct Context<'a> {
     /// The seed for random choices.
     pub seed: u64,
     choices: &'a [(&'static str, &'static str)],
+    first_cutoff: OnceLock<Deadline>,
 }
 
 impl<'a> Context<'a> {
@@ -65,12 +67,20 @@ impl<'a> Context<'a> {
             deadline,
             seed,
             choices,
+            first_cutoff: OnceLock::new(),
         }
     }
 
-    /// When to stop merging, so that there is time to color.
-    fn last_call(&self) -> Deadline {
-        self.deadline.share(0.8)
+    /// When to leave the method's own path, so that there is time to finish a coloring.
+    fn cutoff(&self, share: f64) -> Deadline {
+        let cutoff = self.deadline.share(share);
+        self.first_cutoff.get_or_init(|| cutoff);
+        cutoff
+    }
+
+    /// Whether the heuristic has run past a [`cutoff`](Self::cutoff).
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.first_cutoff.get().is_some_and(|first| first.passed())
     }
 
     /// Whether one of the heuristic's [options](Heuristic::options) has this value.

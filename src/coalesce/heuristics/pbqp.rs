@@ -56,7 +56,7 @@ fn encode(graph: &Graph) -> Pbqp {
 impl Heuristic for Reductions {
     fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
         // Charging the edges of the nodes that are left takes about as long as adding them did.
-        let deadline = context.deadline.share(0.6);
+        let deadline = context.cutoff(0.6);
         let mut selection = Selection::new(graph);
         for (v, label) in graph
             .values()

@@ -134,6 +134,6 @@ pub(super) fn improve(graph: &Graph, coloring: Coloring, deadline: Deadline) -> 
 impl Heuristic for Recolor {
     fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
         let start = greedy::color(graph)?;
-        Some(improve(graph, start, context.deadline.share(0.9)))
+        Some(improve(graph, start, context.cutoff(0.9)))
     }
 }
