@@ -23,7 +23,7 @@ FUNCTIONS = {
 }
 SOURCES = {"tiny": 2, "usual": 25, "large": 9000}
 """The statements of a C function."""
-LIMITS = {"tiny": 0.5, "usual": 0.5, "large": 2.0, "large-ssa": 2.0}
+LIMITS = {"tiny": 0.5, "usual": 0.5, "large": 3.0, "large-ssa": 3.0}
 
 
 def source(statements: int) -> str:

@@ -17,11 +17,14 @@ fn solve(registry: &Registry, file: &str, method: &str, seconds: f64) -> Result<
         let task = Task::new(&program.function, program.target(), &session);
         let answer = registry.allocator(method)?.solve(&task)?;
         let cost = answer.overhead.map(|overhead| overhead.total());
-        Ok(json!({"status": answer.status, "cost": cost, "bound": answer.bound}))
+        Ok(json!({"status": answer.status, "cost": cost, "message": answer.message}))
     } else {
         let problem = Problem::read(file)?;
         let answer = registry.method(method)?.solve(&problem, &session)?;
-        Ok(json!({"status": answer.status, "cost": answer.cost, "bound": answer.bound}))
+        let message = session
+            .was_cut_short()
+            .then_some("cut short near the time limit");
+        Ok(json!({"status": answer.status, "cost": answer.cost, "message": message}))
     }
 }
 

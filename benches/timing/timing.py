@@ -38,7 +38,10 @@ def answer(run: Measurement, *keys: str) -> list[str]:
     """The figures of a run that printed an answer, and some of the answer's fields."""
     row = json.loads(run.output) if run.output else {}
     fields = ["" if row.get(key) is None else str(row[key]) for key in keys]
-    return [*run.cells(row.get("status")), *fields]
+    status = row.get("status")
+    if "near the time limit" in (row.get("message") or ""):
+        status = f"{status}, cut short"
+    return [*run.cells(status), *fields]
 
 
 def methods(inputs: Inputs, kind: str, sizes: list[str]) -> Iterator[Row]:
