@@ -28,9 +28,9 @@ pub(crate) type Entry = (
 
 #[rustfmt::skip]
 pub(crate) const METHODS: &[Entry] = &[
-    ("optimal", "the default: relaxations realized by optimal coalescing, then the full program", "solver=highs|cbc", formulations::optimal::configure),
-    ("goodwin-wilken", "the full integer program: each value, register and point", "solver=highs|cbc  points=needed|all  cuts=LIST  branch=on|off", formulations::goodwin_wilken::configure),
-    ("appel-george", "optimal spilling, then coalescing", "solver=highs|cbc  storage=either|both  coalescer=METHOD  graphs=DIR  cuts=LIST", formulations::appel_george::configure),
+    ("optimal", "the default: relaxations realized by optimal coalescing, then the full program", "solver=highs|cbc  root=auto|simplex|first-order", formulations::optimal::configure),
+    ("goodwin-wilken", "the full integer program: each value, register and point", "solver=highs|cbc  points=needed|all  cuts=LIST  branch=on|off  root=simplex|first-order|auto", formulations::goodwin_wilken::configure),
+    ("appel-george", "optimal spilling, then coalescing", "solver=highs|cbc  storage=either|both  coalescer=METHOD  graphs=DIR  cuts=LIST  root=auto|simplex|first-order", formulations::appel_george::configure),
     ("chaitin-briggs", "optimistic coloring with spill costs and iterated coalescing", "spilling=optimistic|pessimistic  coalescing=iterated|optimistic  call-cost=off|on  choice=chaitin|bernstein  partial=off|on  test=degree|smith-holloway", heuristics::chaitin_briggs::configure),
     ("priority", "the heaviest live range first, as in LLVM's basic allocator", "", heuristics::priority::configure),
     ("linear-scan", "Poletto and Sarkar: intervals in order of their start", "", heuristics::linear_scan::configure),

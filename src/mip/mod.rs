@@ -4,6 +4,7 @@
 mod cbc;
 pub(crate) mod cutting;
 pub(crate) mod export;
+pub(crate) mod first_order;
 mod highs;
 mod model;
 mod solver;

@@ -61,6 +61,8 @@ pub(crate) struct Model {
     pub(crate) constant: u64,
     /// The columns that a search has fixed for now. Only relaxations heed them.
     pub(crate) fixings: Vec<(usize, bool)>,
+    /// A relaxation may stop short of its optimum once its bound has reached this.
+    pub(crate) goal: Option<u64>,
 }
 
 impl Model {

@@ -51,6 +51,11 @@ pub(crate) trait Solver {
     /// Solves the relaxation, from the previous call's basis.
     fn relax(&mut self, model: &Model, deadline: Deadline) -> Result<Ending<Relaxation>>;
 
+    /// The bound that the last relaxation had reached when its time was up.
+    fn unfinished_bound(&self, _model: &Model) -> u64 {
+        0
+    }
+
     /// Solves the integer program. Returns the ending and the number of nodes searched.
     fn branch(&mut self, model: &Model, branching: Branching) -> Result<(Ending<()>, u64)>;
 }

@@ -81,6 +81,12 @@ fn optimal_agrees_with_the_full_program_without_cuts() {
             (full.bound.unwrap()..=cost(&full)).contains(&cost(&ours)),
             "seed {seed}"
         );
+        let first_order = solve(&registry, "optimal:root=first-order", &program).unwrap();
+        assert_eq!(
+            (first_order.bound, cost(&first_order)),
+            (ours.bound, cost(&ours)),
+            "seed {seed}"
+        );
         let statistics = session.statistics();
         cut += u64::from(
             statistics

@@ -13,7 +13,8 @@ const EXACT: &[&str] = &[
     "optimal",
     "goodwin-wilken",
     "goodwin-wilken:points=all",
-    "goodwin-wilken:cuts=copy-path",
+    "goodwin-wilken:cuts=copy-path:root=first-order",
+    "optimal:root=first-order",
     #[cfg(feature = "cbc")]
     "goodwin-wilken:solver=cbc",
     #[cfg(feature = "cbc")]
@@ -112,6 +113,17 @@ fn no_method_is_cheaper_than_a_proof_and_the_spilling_bound_is_below_it() {
                 "{method}, seed {seed}"
             );
             assert!(cost(&answer) >= cost(&optimal), "{method}, seed {seed}");
+            if method.starts_with("appel-george") {
+                let other =
+                    solve(&registry, &format!("{method}:root=first-order"), &program).unwrap();
+                let ending = |answer: &Answer| {
+                    (
+                        answer.model_bound,
+                        answer.message.starts_with("spilling proven"),
+                    )
+                };
+                assert_eq!(ending(&other), ending(&answer), "{method}, seed {seed}");
+            }
             if method.contains("both") {
                 assert!(answer.model_bound.unwrap() <= cost(&optimal), "seed {seed}");
                 assert!(answer.message.starts_with("spilling proven"), "seed {seed}");

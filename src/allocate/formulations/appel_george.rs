@@ -1,7 +1,7 @@
 //! Appel and George's separated allocation: an integer program spills, then coalescing assigns.
 
 use super::assignment::{Assignment, coalescer};
-use super::program::{Finding, Program};
+use super::program::{Program, Report};
 use super::shape::Shape;
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::method::Allocator;
@@ -24,7 +24,7 @@ pub(in crate::allocate) fn configure(
     registry: &Registry,
     spelling: &Spelling,
 ) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["solver", "cuts", "storage", "coalescer", "graphs"])?;
+    spelling.allow_only(&["solver", "cuts", "storage", "coalescer", "graphs", "root"])?;
     Ok(Arc::new(AppelGeorge {
         program: Program::new(registry, spelling, Effort::Standard)?,
         exclusive: spelling.choice("storage", &["either", "both"])? != Some("both"),
@@ -50,26 +50,24 @@ impl Allocator for AppelGeorge {
         let (deadline, mut assigned) = (task.session.deadline, None);
         let ending = self.program.start(task, self.shape(task), false)?.finish(
             deadline.share(0.9),
-            &mut |finding| {
-                match finding {
-                    Finding::Bound(bound) => task.raise_model_bound(bound),
-                    Finding::Solution(vars, model, values) => {
-                        let assignment = Assignment::new(vars, model, values);
-                        if let Some(folder) = &self.graphs {
-                            assignment.write_graphs(
-                                task,
-                                folder,
-                                Registers::all(task.target.register_count()),
-                            )?;
-                        }
-                        assigned = Some(assignment.solve(
-                            &self.coalescer,
-                            deadline.share(0.9),
-                            task.session.seed,
-                        )?);
+            &mut Report {
+                bound: &mut |bound| task.raise_model_bound(bound),
+                solution: &mut |vars, model, values| {
+                    let assignment = Assignment::new(vars, model, values);
+                    if let Some(folder) = &self.graphs {
+                        assignment.write_graphs(
+                            task,
+                            folder,
+                            Registers::all(task.target.register_count()),
+                        )?;
                     }
-                }
-                Ok(())
+                    assigned = Some(assignment.solve(
+                        &self.coalescer,
+                        deadline.share(0.9),
+                        task.session.seed,
+                    )?);
+                    Ok(())
+                },
             },
         )?;
         let spilling = match ending {

@@ -1,7 +1,7 @@
 //! Writes a function's model block by block. The rows are in `transition`, `instruction` and `capacity`.
 
 use super::shape::{Points, Shape};
-use super::variables::{Change, Link, Meaning, Moment, Phase, State, Stored, Variables};
+use super::variables::{Change, Holdings, Link, Meaning, Moment, Phase, State, Stored, Variables};
 use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{Function, LiveSet, Liveness, Origin, Registers, Target, Value};
 use crate::coalesce::Cost;
@@ -145,10 +145,8 @@ impl<'a> Builder<'a> {
                     for &(class, x) in &entry.held {
                         self.model.require("edge", constraint!(x <= exit.x(class)));
                     }
-                    if let Stored::If(m) = entry.stored {
-                        self.model
-                            .require("edge", constraint!(m <= Expression::from(exit.stored)));
-                    }
+                    let [m, earlier] = [entry.stored, exit.stored].map(Expression::from);
+                    self.model.require("edge", constraint!(m <= earlier));
                 }
             }
         }
@@ -166,10 +164,11 @@ impl<'a> Builder<'a> {
 
     fn add_joined_state(&mut self, value: Value, moment: Moment) -> usize {
         let declaration = &self.vars.function.values[value];
+        let held = self.add_holdings(value, moment, moment, declaration.class);
         let state = State {
-            held: self.add_holdings(value, moment, moment, declaration.class),
+            stored: self.add_storage(value, moment, &held),
+            held,
             parked: None,
-            stored: self.add_storage(value, moment),
         };
         self.add_state(value, state)
     }
@@ -185,13 +184,13 @@ impl<'a> Builder<'a> {
     }
 
     /// One x for each class that has one of `registers`. A warm start reads them at `probe`.
-    pub fn add_holdings<C: FromIterator<(usize, Variable)>>(
+    pub fn add_holdings(
         &mut self,
         value: Value,
         moment: Moment,
         probe: Moment,
         registers: Registers,
-    ) -> C {
+    ) -> Holdings {
         let classes = 0..self.vars.shape.classes.len();
         let holding = |index: usize| {
             let class = self.vars.shape.classes[index] & registers;
@@ -207,10 +206,14 @@ impl<'a> Builder<'a> {
     }
 
     /// A new m, for a value whose slot is not always or never up to date.
-    pub fn add_storage(&mut self, value: Value, moment: Moment) -> Stored {
+    pub fn add_storage(&mut self, value: Value, moment: Moment, held: &Holdings) -> Stored {
         match self.vars.function.values[value].origin {
             Origin::Constant => Stored::No,
             Origin::Argument => Stored::Yes,
+            // Such a model has one class to a bank.
+            Origin::Computed if self.vars.shape.exclusive => {
+                held.first().map_or(Stored::Yes, |x| Stored::Unless(x.1))
+            }
             Origin::Computed => Stored::If(self.binary(
                 Self::name("m", value, moment),
                 0,

@@ -1,13 +1,12 @@
 //! What `optimal` does at the nodes of a model's search: realize their spill code, and note where they park.
 
 use super::assignment::Assignment;
-use super::program::{Separator, Solve};
+use super::program::Solve;
 use super::variables::{Stored, Variables};
-use crate::allocate::Value;
+use crate::allocate::{Task, Value};
 use crate::coalesce::{self, Cost};
-use crate::mip::cutting::Separation;
-use crate::mip::tree::Search;
-use crate::mip::{Model, Relaxation, Row};
+use crate::mip::tree::Guide;
+use crate::mip::{Model, Relaxation};
 use crate::{Deadline, Result};
 use rustc_hash::FxHashSet;
 use std::time::{Duration, Instant};
@@ -15,9 +14,10 @@ use std::time::{Duration, Instant};
 /// The share of the time left that realizing one solution may take.
 const COALESCING_SHARE: f64 = 0.05;
 
-pub(super) struct Explorer<'a, 'b> {
-    separator: &'b mut Separator<'a>,
-    coalescer: &'b coalesce::Method,
+pub(super) struct Explorer<'a> {
+    vars: &'a Variables<'a>,
+    task: &'a Task<'a>,
+    coalescer: &'a coalesce::Method,
     /// The model's.
     constant: Cost,
     /// The spill codes that have been realized.
@@ -46,29 +46,49 @@ fn spill_code(vars: &Variables, model: &Model, values: &[f64]) -> Option<Vec<boo
     held.chain(single.map(value)).map(whole).collect()
 }
 
-impl Explorer<'_, '_> {
+impl Explorer<'_> {
     /// Searches until the first leaf after any parking, and returns the parked values with their blocks.
     pub fn run(
         solve: &mut Solve,
+        root: &Relaxation,
         coalescer: &coalesce::Method,
         deadline: Deadline,
     ) -> Result<FxHashSet<(usize, Value)>> {
+        let Solve {
+            planes, separator, ..
+        } = solve;
         let mut explorer = Explorer {
-            separator: &mut solve.separator,
+            vars: &separator.vars,
+            task: separator.task,
             coalescer,
-            constant: solve.planes.model.constant,
+            constant: planes.model.constant,
             tried: FxHashSet::default(),
             parked: FxHashSet::default(),
             started: Instant::now(),
             coalescing: Duration::ZERO,
         };
-        let nodes = solve.planes.search(&mut explorer, deadline)?;
-        explorer.separator.task.session.record().nodes += nodes;
+        if let Some(simplex) = solve.awaited_simplex {
+            let rounding = separator.task.session.deadline.share(0.7);
+            let best = planes.round(
+                &mut &*separator,
+                (root, explorer.cutoff()),
+                simplex,
+                rounding,
+            )?;
+            if let Some(leaf) = best.leaf {
+                let goes_on = explorer.visit(&planes.model, &leaf, true)?;
+                if !goes_on || leaf.integer_bound() <= root.integer_bound() {
+                    return Ok(explorer.parked);
+                }
+            }
+        }
+        let nodes = planes.search(&mut &*separator, &mut explorer, deadline)?;
+        separator.task.session.record().nodes += nodes;
         Ok(explorer.parked)
     }
 
     fn note_parked(&mut self, model: &Model, values: &[f64]) {
-        let vars = &self.separator.vars;
+        let vars = self.vars;
         for (index, block) in vars.function.blocks.iter().enumerate() {
             let changes = vars.changes[block.positions()].iter().flatten().flatten();
             let parked = changes.filter(|change| {
@@ -81,26 +101,13 @@ impl Explorer<'_, '_> {
     }
 }
 
-impl Separation for Explorer<'_, '_> {
-    fn families(&self) -> Vec<&'static str> {
-        self.separator.families()
-    }
-
-    fn rows(&mut self, model: &Model, family: usize, values: Option<&[f64]>) -> Result<Vec<Row>> {
-        self.separator.rows(model, family, values)
-    }
-
-    fn observe(&mut self, model: &Model, relaxation: &Relaxation) -> Option<u64> {
-        self.separator.observe(model, relaxation)
-    }
-}
-
-impl Search for Explorer<'_, '_> {
-    fn visit(&mut self, model: &Model, values: &[f64], is_leaf: bool) -> Result<bool> {
+impl Guide for Explorer<'_> {
+    fn visit(&mut self, model: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool> {
+        let values = &node.values;
         if is_leaf || model.fixings.is_empty() {
             self.note_parked(model, values);
         }
-        let (vars, task) = (&self.separator.vars, self.separator.task);
+        let (vars, task) = (self.vars, self.task);
         let has_time = is_leaf || self.coalescing <= self.started.elapsed() / 3;
         if has_time && spill_code(vars, model, values).is_some_and(|code| self.tried.insert(code)) {
             let started = Instant::now();
@@ -119,13 +126,12 @@ impl Search for Explorer<'_, '_> {
     }
 
     fn cutoff(&self) -> u64 {
-        self.separator
-            .task
+        self.task
             .cost()
             .map_or(u64::MAX, |cost| cost.saturating_sub(self.constant))
     }
 
     fn raise_bound(&mut self, bound: u64) {
-        self.separator.task.raise_bound(self.constant + bound);
+        self.task.raise_bound(self.constant + bound);
     }
 }

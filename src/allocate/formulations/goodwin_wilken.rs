@@ -1,7 +1,7 @@
 //! Goodwin and Wilken's integer program: one decision for each value, register and point.
 
 use super::assignment::as_stated;
-use super::program::{Finding, Program};
+use super::program::{Program, Report};
 use super::shape::{Points, Shape};
 use crate::allocate::Task;
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
@@ -23,10 +23,14 @@ pub(in crate::allocate) fn configure(
     registry: &Registry,
     spelling: &Spelling,
 ) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["solver", "cuts", "points", "branch"])?;
+    spelling.allow_only(&["solver", "cuts", "points", "branch", "root"])?;
     let points = spelling.choice("points", &["needed", "all"])?;
     Ok(Arc::new(GoodwinWilken {
-        program: Program::new(registry, spelling, Effort::Standard)?,
+        program: Program::new(
+            registry,
+            &spelling.with("root", spelling.get("root").unwrap_or("simplex")),
+            Effort::Standard,
+        )?,
         points: if points == Some("all") {
             Points::All
         } else {
@@ -47,18 +51,15 @@ impl GoodwinWilken {
             return Ok(());
         }
 
-        let ending = self
-            .program
-            .start(task, shape, true)?
-            .finish(deadline, &mut |finding| {
-                match finding {
-                    Finding::Bound(bound) => task.raise_bound(bound),
-                    Finding::Solution(vars, model, values) => {
-                        task.offer(as_stated(vars, model, values)?)?;
-                    }
-                }
-                Ok(())
-            })?;
+        let ending = self.program.start(task, shape, true)?.finish(
+            deadline,
+            &mut Report {
+                bound: &mut |bound| task.raise_bound(bound),
+                solution: &mut |vars, model, values| {
+                    task.offer(as_stated(vars, model, values)?).map(drop)
+                },
+            },
+        )?;
         if matches!(ending, Ending::Infeasible) {
             task.give_up(Status::Infeasible, "");
         }

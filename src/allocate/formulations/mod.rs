@@ -12,6 +12,7 @@ mod instruction;
 pub(super) mod optimal;
 mod path;
 mod program;
+mod separator;
 mod shape;
 pub(crate) mod soundness;
 mod split;

@@ -39,7 +39,7 @@ pub(in crate::allocate) fn configure(
     registry: &Registry,
     spelling: &Spelling,
 ) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["solver"])?;
+    spelling.allow_only(&["solver", "root"])?;
     let solver = spelling.get("solver").unwrap_or("highs");
     let heuristics = HEURISTICS
         .iter()
@@ -65,13 +65,19 @@ impl Optimal {
     fn relax(&self, task: &Task, shape: &mut Shape) -> Result<()> {
         while !is_over(task) {
             let mut solve = self.full.program.start(task, shape.clone(), true)?;
-            if matches!(solve.root(task.session.deadline)?, Ending::Infeasible) {
-                task.give_up(Status::Infeasible, "");
-            }
-            let deadline = task.session.deadline.share(SEARCH_SHARE);
-            let parked = match is_over(task) {
-                true => Default::default(),
-                false => Explorer::run(&mut solve, &self.coalescer, deadline)?,
+            let deadline = task.session.deadline;
+            let parked = match solve.root(deadline, &mut |bound| task.raise_bound(bound))? {
+                Ending::Finished(root) if !is_over(task) => Explorer::run(
+                    &mut solve,
+                    &root,
+                    &self.coalescer,
+                    deadline.share(SEARCH_SHARE),
+                )?,
+                Ending::Infeasible => {
+                    task.give_up(Status::Infeasible, "");
+                    break;
+                }
+                _ => Default::default(),
             };
             task.trace(|| {
                 let (bound, cost) = (task.bound().unwrap_or(0), task.cost().unwrap_or(0));

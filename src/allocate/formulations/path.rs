@@ -108,8 +108,9 @@ impl<'a> Network<'a> {
     fn search(&self, start: usize) -> Vec<Constraint> {
         let limit = ((self.held[start] - MIN_VIOLATION) * PARTS) as u64;
         let is_register = start < self.vars.target.register_count();
-        let mut reached: FxHashMap<usize, (u64, Option<(usize, &Link)>)> = FxHashMap::default();
-        reached.insert(start, (0, None));
+        // By state: the least loss so far, and the last step on that path.
+        let mut reached = FxHashMap::default();
+        reached.insert(start, (0, None::<(usize, &Link)>));
         let (mut queue, mut cuts) = (BinaryHeap::from([Reverse((0, start))]), Vec::new());
         while let Some(Reverse((lost, here))) = queue.pop() {
             if !is_register && (reached.len() > MAX_VISITS || !cuts.is_empty()) {

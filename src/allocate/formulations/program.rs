@@ -1,105 +1,52 @@
 //! Solving one function model: build, cut, and branch unless the relaxation is integral.
 
 use super::builder::Builder;
+use super::separator::Separator;
 use super::shape::Shape;
-use super::timeline::encode;
-use super::{Cut, Point, Variables};
+use super::{Cut, Variables};
 use crate::allocate::Task;
 use crate::coalesce::Cost;
-use crate::error::guarded;
-use crate::mip::cutting::{CuttingPlanes, Separation};
-use crate::mip::{Branching, Effort, Ending, Event, Model, Relaxation, Row, SolverKind, export};
+use crate::mip::cutting::CuttingPlanes;
+use crate::mip::first_order::FirstOrder;
+use crate::mip::{Branching, Effort, Ending, Event, Model, Relaxation, SolverKind};
 use crate::spelling::Spelling;
-use crate::{Deadline, Error, Named, Registry, Result};
+use crate::{Deadline, Named, Registry, Result};
 
 const ROUNDS: usize = 200;
+/// Columns times classes, since each class that is much like another adds ties. Above this, the
+/// first-order method is faster.
+const MAX_SIMPLEX_SIZE: usize = 100_000;
 
 /// A solver with its cuts.
 #[derive(Clone)]
 pub(super) struct Program {
     pub solver: SolverKind,
     pub effort: Effort,
-    cuts: Vec<Named<dyn Cut>>,
+    pub cuts: Vec<Named<dyn Cut>>,
     /// Whether to go on after the root.
     branches: bool,
+    /// `simplex`, `first-order`, or `auto` for the latter on large models.
+    root: &'static str,
 }
 
-/// What a solve reports as it goes.
-pub(super) enum Finding<'a> {
-    Bound(Cost),
-    Solution(&'a Variables<'a>, &'a Model, &'a [f64]),
+/// Where a solve reports what it finds, as it goes.
+pub(super) struct Report<'a> {
+    pub bound: &'a mut dyn FnMut(Cost),
+    pub solution: &'a mut Receiver<'a>,
 }
 
-/// The cuts of one model.
-pub(super) struct Separator<'a> {
-    program: &'a Program,
-    pub task: &'a Task<'a>,
-    pub vars: Variables<'a>,
-    /// A legal allocation's vector, if the model has it.
-    known: Option<Vec<f64>>,
-    /// Whether there is nothing left to do once the bound meets the task's cost.
-    proves: bool,
-}
-
-impl Separator<'_> {
-    /// Takes the task's best allocation as the start, and as the test of every cut.
-    fn learn(&mut self, model: &Model) {
-        let shape = &self.vars.shape;
-        // The vector would not show the copies inside a class, which cuts may ask for.
-        let is_of_use = shape.is_exact() || !(shape.sees_copies || self.program.cuts.is_empty());
-        let best = self.task.best().filter(|_| is_of_use);
-        let vector = best.map(|best| encode(&self.vars, model, &best));
-        self.known = vector.filter(|vector| model.is_solved_by(vector));
-    }
-}
-
-impl Separation for Separator<'_> {
-    fn families(&self) -> Vec<&'static str> {
-        self.program.cuts.iter().map(|cut| cut.name).collect()
-    }
-
-    fn rows(&mut self, model: &Model, family: usize, values: Option<&[f64]>) -> Result<Vec<Row>> {
-        let cut = &self.program.cuts[family];
-        let name = cut.name;
-        let rows: Vec<Row> = guarded(format_args!("cut `{name}`"), || {
-            let separate = |values| cut.separate(&self.vars, Point { model, values });
-            let constraints = values.map_or_else(|| cut.enumerate(&self.vars), separate);
-            constraints
-                .iter()
-                .filter_map(|cut| model.row(name, cut))
-                .collect()
-        })?;
-        match self
-            .known
-            .as_ref()
-            .and_then(|known| rows.iter().find(|row| row.cuts_off(known)))
-        {
-            Some(row) => Err(Error::Failure(format!(
-                "cut `{name}` cuts off a legal allocation: {}",
-                export::describe(model, row)
-            ))),
-            None => Ok(rows),
-        }
-    }
-
-    fn observe(&mut self, model: &Model, relaxation: &Relaxation) -> Option<u64> {
-        if self.proves && model.fixings.is_empty() {
-            self.task
-                .raise_bound(model.constant + relaxation.integer_bound());
-        }
-        let cost = self.task.cost().filter(|_| self.proves);
-        cost.map(|cost| cost.saturating_sub(model.constant))
-    }
-}
+type Receiver<'a> = dyn FnMut(&Variables, &Model, &[f64]) -> Result<()> + 'a;
 
 /// One model on its way to a solution.
 pub(super) struct Solve<'a> {
     pub planes: CuttingPlanes,
     pub separator: Separator<'a>,
+    /// The solver that takes over after the root, if that is the first-order method's.
+    pub awaited_simplex: Option<SolverKind>,
 }
 
 impl Program {
-    /// Reads the options `solver`, `cuts` and `branch`.
+    /// Reads the options `solver`, `cuts`, `branch` and `root`.
     pub fn new(registry: &Registry, spelling: &Spelling, effort: Effort) -> Result<Self> {
         Ok(Self {
             solver: SolverKind::named(spelling.get("solver").unwrap_or("highs"))?,
@@ -107,6 +54,9 @@ impl Program {
             cuts: registry
                 .cuts_for_functions()
                 .get_all(&spelling.list("cuts", "none"))?,
+            root: spelling
+                .choice("root", &["auto", "simplex", "first-order"])?
+                .unwrap_or("auto"),
             branches: spelling.switch("branch", true)?,
         })
     }
@@ -121,7 +71,7 @@ impl Program {
         proves: bool,
     ) -> Result<Solve<'a>> {
         let build = || Builder::build(task.function, task.target, shape);
-        let (model, vars) = task
+        let (mut model, vars) = task
             .session
             .timed(|statistics| &mut statistics.build_seconds, build);
         let mut separator = Separator {
@@ -132,58 +82,101 @@ impl Program {
             proves,
         };
         separator.learn(&model);
-        let mut planes = CuttingPlanes::new(model, self.solver.start());
-        planes.enumerate(&mut separator)?;
+        model.goal = separator.goal(&model);
+        let is_large = model.columns.len() * separator.vars.shape.classes.len() > MAX_SIMPLEX_SIZE;
+        let is_first_order = self.root == "first-order" || (self.root == "auto" && is_large);
+        let mut planes = CuttingPlanes::new(
+            model,
+            match is_first_order {
+                true => Box::new(FirstOrder::new(self.solver)),
+                false => self.solver.start(),
+            },
+        );
+        planes.enumerate(&mut &separator)?;
         task.session.record().columns += planes.model.columns.len();
         task.session.record().rows += planes.model.rows.len();
-        Ok(Solve { planes, separator })
+        Ok(Solve {
+            planes,
+            separator,
+            awaited_simplex: is_first_order.then_some(self.solver),
+        })
     }
 }
 
 impl Solve<'_> {
-    /// Solves the relaxation, and adds cuts until they tail off.
-    pub fn root(&mut self, deadline: Deadline) -> Result<Ending<Relaxation>> {
-        let Self { planes, separator } = self;
-        let root = planes.tighten(separator, ROUNDS, deadline)?;
+    /// Solves the relaxation, and adds cuts until they tail off. Out of time, it still reports a bound.
+    pub fn root(
+        &mut self,
+        deadline: Deadline,
+        report: &mut dyn FnMut(Cost),
+    ) -> Result<Ending<Relaxation>> {
+        let Self {
+            planes, separator, ..
+        } = self;
+        let root = planes.tighten(&mut &*separator, ROUNDS, deadline)?;
         separator.task.session.record().cuts.absorb(&planes.log);
-        if let (Ending::Finished(root), true) = (&root, separator.proves) {
-            separator
-                .task
-                .raise_root_bound(planes.model.constant as f64 + root.bound.max(0.0));
+        let constant = planes.model.constant;
+        match &root {
+            Ending::Finished(root) => {
+                report(constant + root.integer_bound());
+                if separator.proves {
+                    separator
+                        .task
+                        .raise_root_bound(constant as f64 + root.bound.max(0.0));
+                }
+            }
+            Ending::OutOfTime => report(constant + planes.solver.unfinished_bound(&planes.model)),
+            Ending::Infeasible => {}
         }
         Ok(root)
     }
 
     /// Solves the root, and has the solver branch unless that is enough.
-    pub fn finish(
-        mut self,
-        deadline: Deadline,
-        report: &mut dyn FnMut(Finding) -> Result<()>,
-    ) -> Result<Ending<()>> {
-        let root = match self.root(deadline)? {
+    pub fn finish(mut self, deadline: Deadline, report: &mut Report) -> Result<Ending<()>> {
+        let root = match self.root(deadline, report.bound)? {
             Ending::Finished(root) => root,
             Ending::Infeasible => return Ok(Ending::Infeasible),
             Ending::OutOfTime => return Ok(Ending::OutOfTime),
         };
-        let (model, separator) = (&self.planes.model, &self.separator);
-        report(Finding::Bound(model.constant + root.integer_bound()))?;
+        let (planes, separator) = (&mut self.planes, &mut self.separator);
         if separator.proves && separator.task.is_closed() {
-            Ok(Ending::Finished(()))
-        } else if model.is_solved_by(&root.values) {
-            report(Finding::Solution(&separator.vars, model, &root.values)).map(Ending::Finished)
+            return Ok(Ending::Finished(()));
         } else if !separator.program.branches {
-            Ok(Ending::OutOfTime)
-        } else {
+            return Ok(Ending::OutOfTime);
+        }
+        let Some(simplex) = self.awaited_simplex else {
+            return match planes.model.is_solved_by(&root.values) {
+                true => (report.solution)(&separator.vars, &planes.model, &root.values)
+                    .map(Ending::Finished),
+                false => self.branch(deadline, report),
+            };
+        };
+        let (is_exact, cutoff) = (
+            separator.vars.shape.is_exact(),
+            planes.model.goal.unwrap_or(u64::MAX),
+        );
+        let mut best = planes.round(&mut &*separator, (&root, cutoff), simplex, deadline)?;
+        // The solver's search would begin by solving the root again, which only pays among registers.
+        if !is_exact && best.bound < best.cutoff {
+            let nodes = planes.search(&mut &*separator, &mut best, deadline)?;
+            separator.task.session.record().nodes += nodes;
+            (report.bound)(planes.model.constant + best.bound);
+        }
+        if let Some(leaf) = &best.leaf {
+            (report.solution)(&separator.vars, &planes.model, &leaf.values)?;
+        }
+        if best.bound >= best.cutoff {
+            Ok(Ending::Finished(()))
+        } else if is_exact {
+            separator.learn(&planes.model);
             self.branch(deadline, report)
+        } else {
+            Ok(Ending::OutOfTime)
         }
     }
 
     /// Runs the solver's own search. An exact model reports each solution, and the others their last.
-    fn branch(
-        &mut self,
-        deadline: Deadline,
-        report: &mut dyn FnMut(Finding) -> Result<()>,
-    ) -> Result<Ending<()>> {
+    fn branch(mut self, deadline: Deadline, report: &mut Report) -> Result<Ending<()>> {
         let Separator {
             program,
             task,
@@ -193,20 +186,14 @@ impl Solve<'_> {
         } = &self.separator;
         let model = &self.planes.model;
         let (mut last, mut outcome) = (None, Ok(()));
-        let mut observer = |event: Event| {
-            let reported = match event {
-                Event::Bound(bound) => report(Finding::Bound(model.constant + bound)),
-                // A solver that is out of time can return a vector that is no solution.
-                Event::Incumbent(values) if !model.is_solved_by(values) => Ok(()),
-                Event::Incumbent(values) if vars.shape.is_exact() => {
-                    report(Finding::Solution(vars, model, values))
-                }
-                Event::Incumbent(values) => {
-                    last = Some(values.to_vec());
-                    Ok(())
-                }
-            };
-            outcome = outcome.clone().and(reported);
+        let mut observer = |event: Event| match event {
+            Event::Bound(bound) => (report.bound)(model.constant + bound),
+            // A solver that is out of time can return a vector that is no solution.
+            Event::Incumbent(values) if !model.is_solved_by(values) => {}
+            Event::Incumbent(values) if vars.shape.is_exact() => {
+                outcome = outcome.clone().and((report.solution)(vars, model, values))
+            }
+            Event::Incumbent(values) => last = Some(values.to_vec()),
         };
         let branching = Branching {
             start: known.as_deref(),
@@ -218,9 +205,7 @@ impl Solve<'_> {
         let (ending, nodes) = self.planes.solver.branch(model, branching)?;
         task.session.record().nodes += nodes;
         outcome?;
-        last.map_or(Ok(()), |values| {
-            report(Finding::Solution(vars, model, &values))
-        })?;
+        last.map_or(Ok(()), |values| (report.solution)(vars, model, &values))?;
         Ok(ending)
     }
 }

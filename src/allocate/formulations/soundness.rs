@@ -78,8 +78,7 @@ impl Trial {
         let task = Task::new(&function.function, function.target(), &session);
         let shape = Shape::registers(task.target, Points::Needed);
         let Solve {
-            planes,
-            mut separator,
+            planes, separator, ..
         } = self.program.start(&task, shape, false)?;
         let (mut model, mut rows) = planes.without_cuts();
         if model.columns.is_empty() {
@@ -92,7 +91,7 @@ impl Trial {
                 .start()
                 .relax(&model, session.deadline)?
             {
-                rows.extend(separator.rows(&model, 0, Some(&point.values))?);
+                rows.extend((&separator).rows(&model, 0, Some(&point.values))?);
             }
             model
                 .columns
@@ -103,7 +102,7 @@ impl Trial {
             .columns
             .iter_mut()
             .for_each(|column| column.cost = 0.0);
-        let rows = rng.choose_multiple(rows.into_iter(), ROWS_TESTED);
+        let rows = rng.choose_multiple(rows, ROWS_TESTED);
         for row in &rows {
             if let Some(values) = self.violator(&mut model, row, &session)? {
                 let allocation = Some(as_stated(&separator.vars, &model, &values)?);

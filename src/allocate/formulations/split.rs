@@ -63,6 +63,7 @@ impl Walk<'_> {
         };
         let stored = match state.stored {
             Stored::If(m) => value_of(m) > 0.5,
+            Stored::Unless(x) => value_of(x) < 0.5,
             fixed => fixed == Stored::Yes,
         };
         (registers, stored)

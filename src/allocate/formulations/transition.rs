@@ -2,18 +2,24 @@
 
 use super::builder::Builder;
 use super::shape::Points;
-use super::variables::{Meaning, Moment, Phase, State, Stored};
+use super::variables::{Holdings, Meaning, Moment, Phase, State, Stored};
 use crate::allocate::{Origin, Registers, Value};
 use good_lp::{Expression, Variable, constraint};
 
 impl Builder<'_> {
     /// `store >= m' - m`, if the value may be stored here. Otherwise m stays as it is.
-    fn next_storage(&mut self, value: Value, moment: Moment, may_store: bool) -> Stored {
+    fn next_storage(
+        &mut self,
+        value: Value,
+        moment: Moment,
+        held: &Holdings,
+        may_store: bool,
+    ) -> Stored {
         let before = self.state(value).stored;
         if !may_store {
             return before;
         }
-        let after = self.add_storage(value, moment);
+        let after = self.add_storage(value, moment, held);
         let stored = Expression::from(after) - Expression::from(before);
         self.charge("store", self.vars.target.prices.store, vec![stored]);
         after
@@ -39,10 +45,11 @@ impl Builder<'_> {
         let (moment, before) = ((at, Phase::Read), self.state(value).clone());
         // A value that is not read has to last through the instruction to count as held.
         let probe = if is_read { moment } else { (at, Phase::Write) };
+        let held = self.add_holdings(value, moment, probe, registers);
         let after = State {
-            held: self.add_holdings(value, moment, probe, registers),
+            stored: self.next_storage(value, moment, &held, self.may_store(value)),
+            held,
             parked: None,
-            stored: self.next_storage(value, moment, self.may_store(value)),
         };
         let prices = self.vars.target.prices;
         let fetch = match self.vars.function.values[value].origin {
@@ -90,10 +97,11 @@ impl Builder<'_> {
         let registers = registers & classes.fold(Registers::EMPTY, |all, class| all | class);
         let parks =
             self.points(value) == Points::Own && self.has_choice(function.values[value].class);
+        let held = self.add_holdings(value, moment, (moment.0, Phase::Write), registers);
         let after = State {
-            held: self.add_holdings(value, moment, (moment.0, Phase::Write), registers),
             parked: parks.then(|| self.binary(Self::name("w", value, moment), 0, Meaning::Never)),
-            stored: self.next_storage(value, moment, has_gap && self.may_store(value)),
+            stored: self.next_storage(value, moment, &held, has_gap && self.may_store(value)),
+            held,
         };
         for &(class, x) in &after.held {
             self.model

@@ -27,6 +27,8 @@ pub(super) enum Stored {
     No,
     Yes,
     If(Variable),
+    /// Where a value is never in both places: unless it is in a register.
+    Unless(Variable),
 }
 
 impl From<Stored> for Expression {
@@ -35,15 +37,19 @@ impl From<Stored> for Expression {
             Stored::No => 0.into(),
             Stored::Yes => 1.into(),
             Stored::If(variable) => variable.into(),
+            Stored::Unless(variable) => 1 - variable,
         }
     }
 }
 
+/// Variables `x[c]`, each with the index of its class.
+pub(super) type Holdings = SmallVec<[(usize, Variable); 2]>;
+
 /// Where one value is, from one moment until its next state.
 #[derive(Debug, Clone)]
 pub(super) struct State {
-    /// `x[c]`: it is in a register of the class with this index. Other classes are ruled out.
-    pub held: SmallVec<[(usize, Variable); 2]>,
+    /// `x[c]`: it is in a register of class c. Other classes are ruled out.
+    pub held: Holdings,
     /// `w`: it is in some register, and will pay a copy to be in a particular one.
     pub parked: Option<Variable>,
     /// `m`.
