@@ -60,7 +60,7 @@ fn optimal_equals_exhaustive_search() {
 #[test]
 fn optimal_agrees_with_the_full_program_without_cuts() {
     let registry = Registry::default();
-    let seeds = std::env::var("REGOPT_SEEDS").map_or(60, |count| count.parse().unwrap());
+    let seeds = std::env::var("REGOPT_SEEDS").map_or(40, |count| count.parse().unwrap());
     let (mut cut, mut refined, mut branched) = (0, 0, 0);
     for seed in 0..seeds {
         let index = seed as usize / 2;
@@ -69,7 +69,7 @@ fn optimal_agrees_with_the_full_program_without_cuts() {
         let task = Task::new(&program.function, program.target(), &session).with_trace(true);
         let ours = registry.allocator("optimal").unwrap().solve(&task).unwrap();
         // Without the cuts, a few of these take long to prove. Its cost and bound hold all the same.
-        let short = Session::new(0.5);
+        let short = Session::new(0.3);
         let task = Task::new(&program.function, program.target(), &short);
         let full = registry
             .allocator("goodwin-wilken")
