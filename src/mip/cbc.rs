@@ -198,6 +198,9 @@ impl Solver for Cbc {
             1 + branching.seed % 1_000_000_000,
         );
         if let Some(start) = branching.start {
+            // Given a start, CBC crashes if the time limit falls inside its preprocessing, and
+            // gives up if that adds more columns than it removes.
+            set(&mut cbc, c"preprocess", "off");
             let integers = (0..start.len()).filter(|&column| model.columns[column].integer);
             let (columns, values): (Vec<c_int>, Vec<f64>) =
                 integers.map(|j| (j as c_int, start[j])).unzip();
@@ -216,15 +219,6 @@ impl Solver for Cbc {
             Ending::Finished(())
         } else if cbc.is_proven_infeasible() {
             Ending::Infeasible
-        } else if branching.start.is_some() {
-            // With a start, CBC gives up if its preprocessing has added more columns than it removed.
-            return self.branch(
-                model,
-                Branching {
-                    start: None,
-                    ..branching
-                },
-            );
         } else {
             return Err(Error::Failure(format!("CBC failed: {:?}", cbc.status())));
         };

@@ -196,7 +196,7 @@ fn too_few_registers_for_regalloc2_are_no_error() {
 
 #[cfg(feature = "cbc")]
 #[test]
-fn a_start_that_cbc_gives_up_on_is_dropped() {
+fn cbc_takes_a_start_where_its_preprocessing_would_add_columns() {
     let prices = "load = 100\nstore = 3\ncopy = 1\nswap = 3\nrematerialize = 7\nfold = 100\n\
     callee-saved = 7\npreference = 3\nunpaired = 100\n";
     let text = "function f(p)\na = rem p, p\nb, c = loadpair p, 12\nd = neg a[prefer r0]\n\
