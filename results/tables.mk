@@ -14,14 +14,14 @@ keep = mkdir -p runs/results && ($(1)) >$(RUNS).md && mv $(RUNS).md $@
 GRAPH_TABLES = heuristics-challenge heuristics-ssa exact-challenge root-gap root-gap-unsplit cp-sat \
     grund-hack-times grund-hack-quality grund-hack-heuristics grund-hack-programs
 FUNCTION_TABLES = functions-i686 functions-x86-64 separated-and-full \
-    allocators-i686 allocators-x86-64 allocators-riscv64 spill-share network-flow-progress programs
+    allocators-i686 allocators-x86-64 allocators-riscv64 spill-share network-flow-progress programs scaling
 tables = $(patsubst %,results/%.md,$(1))
 
 .PHONY: results ssa-graphs
 # Timed runs must not share the cores.
 .NOTPARALLEL:
 
-results: $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES))
+results: $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES) timing $(if $(PEER),beside-peer))
 
 $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES)): build
 $(call tables,$(filter-out heuristics-ssa grund-hack-programs,$(GRAPH_TABLES))): | $(CHALLENGE)
@@ -62,7 +62,16 @@ results/network-flow-progress.md:
 
 results/programs.md: compilers
 	$(call keep,scripts/programs.py --methods optimal goodwin-wilken appel-george chaitin-briggs \
-	    --targets i686 x86-64 --registers all --time-limit 0.3 --measure 3)
+	    --targets i686 x86-64 --registers all --time-limit 0.5 --measure 20)
+
+results/scaling.md:
+	$(call keep,scripts/scaling.py instances/mir/x86-64 --method optimal --method chaitin-briggs --max-size 150)
+
+results/timing.md: build | $(CHALLENGE)
+	$(call keep,$(MAKE) --no-print-directory bench BENCH="--graph $(CHALLENGE)/139")
+
+results/beside-peer.md: build target/ortools | $(CHALLENGE) $(SSA)
+	$(call keep,target/ortools/bin/python benches/beside_peer.py $(PEER) $(CHALLENGE) $(SSA))
 
 instances/challenge:
 	@echo "There is no $@. Run \`regopt fetch\`, or name other graphs: make results CHALLENGE=FOLDER" >&2; exit 1
@@ -83,4 +92,4 @@ ssa-graphs: build | instances/mir
 
 target/ortools:
 	$(MAKE) packages PACKAGES=python3-venv
-	python3 -m venv $@ && $@/bin/pip install --quiet ortools || { rm -rf $@; exit 1; }
+	python3 -m venv $@ && $@/bin/pip install --quiet ortools networkx || { rm -rf $@; exit 1; }

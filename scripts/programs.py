@@ -6,6 +6,7 @@ tests/llvm/corners.c, needs no download.
 """
 
 import json
+import math
 import resource
 import shutil
 import sys
@@ -13,6 +14,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from function_tables import table
 from toolchain import ROOT, Failed, clang, launcher, parser, run, setups
 
 DRIVERS = ROOT / "instances/programs"
@@ -98,62 +100,86 @@ def fetch(program: Program) -> None:
         shutil.copytree(folder / "vendor" / program.crate, SOURCES / program.crate)
 
 
-def user_seconds(command: list[str], folder: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-    run(command, folder, RUN_SECONDS)
-    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+@dataclass
+class Build:
+    """A program as one compiler has built it, alone in its folder."""
+
+    folder: Path
+    command: list[str]
+    seconds: float = math.inf
+
+    def output(self) -> bytes:
+        """Runs it, and keeps its least processor time."""
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        printed = run(self.command, self.folder, RUN_SECONDS)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        self.seconds = min(self.seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+        return printed
+
+    def figures(self) -> str:
+        sections = run(["llvm-size-19", "-A", "program"], self.folder).decode().split()
+        return f"{sections[sections.index('.text') + 1]}, {1000 * self.seconds:.1f}"
 
 
-def output(name: str, target: str, compiler: list[str], runs: int) -> tuple[bytes, str]:
-    """What a program prints when this compiler builds it; and its size and best time of `runs`."""
-    with tempfile.TemporaryDirectory() as temporary:
-        folder, command = Path(temporary), [*launcher(target), f"./{name}"]
-        if program := PROGRAMS.get(name):
-            program.build(name, compiler, clang(target), folder / name)
-            command.append(str(program.workload))
-        else:
-            run([*compiler, "-O2", "-w", str(ROOT / f"tests/llvm/{name}.c"), "-o", name], folder)
-        printed, figures = run(command, folder, RUN_SECONDS), ""
-        if runs:
-            sections = run(["llvm-size-19", "-A", name], folder).decode().split()
-            seconds = min(user_seconds(command, folder) for _ in range(runs))
-            figures = f", {sections[sections.index('.text') + 1]} bytes of code, {seconds:.3f} s"
-        return printed, figures
+def build(name: str, target: str, compiler: list[str], scratch: str) -> Build:
+    folder, command = Path(tempfile.mkdtemp(dir=scratch)), [*launcher(target), "./program"]
+    if program := PROGRAMS.get(name):
+        program.build(name, compiler, clang(target), folder / "program")
+        command.append(str(program.workload))
+    else:
+        run([*compiler, "-O2", "-w", str(ROOT / f"tests/llvm/{name}.c"), "-o", "program"], folder)
+    return Build(folder, command)
 
 
-def main() -> int:
+def measure(builds: dict[tuple[str, str], dict[str, Build]], runs: int) -> str:
+    # In turns, so that a slow spell of the machine meets all builds alike.
+    for _ in range(runs):
+        for row in builds.values():
+            for built in row.values():
+                built.output()
+    columns = list(dict.fromkeys(column for row in builds.values() for column in row))
+    rows: list[list[object]] = [
+        [*key, *(row[column].figures() if column in row else "FAILED" for column in columns)]
+        for key, row in builds.items()
+    ]
+    caption = f"Bytes of code, and the least processor time of {runs} runs in milliseconds.\n"
+    return f"{table(['program', 'target', *columns], rows)}\n{caption}"
+
+
+def main(scratch: str) -> int:
     arguments = parser(__doc__)
     names = [*PROGRAMS, "corners"]
     arguments.add_argument("--programs", nargs="+", choices=names, default=list(PROGRAMS))
-    arguments.add_argument("--measure", type=int, default=0, metavar="RUNS", help="time each build")
+    arguments.add_argument("--measure", type=int, default=0, metavar="RUNS", help="print sizes and times")
     options = arguments.parse_args()
     if PROGRAMS.keys() & options.programs:
         for program in PROGRAMS.values():
             fetch(program)
-    expected: dict[tuple[str, str], bytes] = {}
-    failures = 0
+    builds: dict[tuple[str, str], dict[str, Build]] = {}
+    failures, log = 0, sys.stderr if options.measure else sys.stdout
     for setup in setups(options):
         for name in options.programs:
-            if (name, setup.target) not in expected:
-                printed, figures = output(name, setup.target, clang(setup.target), options.measure)
-                expected[name, setup.target] = printed
-                if figures:
-                    print(f"{name} {setup.target} clang: reference{figures}", flush=True)
+            if (name, setup.target) not in builds:
+                builds[name, setup.target] = {"clang": build(name, setup.target, clang(setup.target), scratch)}
+            row = builds[name, setup.target]
             keep_mir = MIR / setup.target / name if name in PROGRAMS else None
             try:
-                compiler = setup.compiler(keep_mir)
-                found, figures = output(name, setup.target, compiler, options.measure)
-                if found != expected[name, setup.target]:
+                built = build(name, setup.target, setup.compiler(keep_mir), scratch)
+                if built.output() != row["clang"].output():
                     raise Failed("the output differs from that of clang's build")
-                print(f"{name} {setup}: same{figures}", flush=True)
+                row[f"{setup.method} {setup.registers}".removesuffix(" all")] = built
+                print(f"{name} {setup}: same", file=log, flush=True)
             except Failed as error:
                 failures += 1
-                print(f"{name} {setup}: FAILED: {error}", flush=True)
+                print(f"{name} {setup}: FAILED: {error}", file=log, flush=True)
+    if options.measure:
+        print(measure(builds, options.measure), end="")
     return int(failures > 0)
 
 
 if __name__ == "__main__":
     try:
-        sys.exit(main())
+        with tempfile.TemporaryDirectory() as temporary:
+            sys.exit(main(temporary))
     except Failed as error:
         sys.exit(str(error))
