@@ -40,7 +40,7 @@ kernels: compilers
 	    rm -rf $$target && for source in c/*.c; do \
 	        $(CURDIR)/target/release/regopt cc --target $$target --keep-mir $$target -- \
 	            -O2 -fno-ident -fno-unroll-loops -fno-vectorize -c $$source -o /dev/null || exit 1; \
-	    done; \
+	    done; rm -r $$target/.origins; \
 	done
 
 compilers: test-packages rust

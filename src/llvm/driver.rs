@@ -3,6 +3,7 @@
 //! Clang itself plans the work (`-###`), so every argument means what it means to clang. Only the
 //! jobs that generate machine code are replaced.
 
+use super::kept::keep;
 use super::machine::Machine;
 use super::module::Module;
 use super::tools::{find, llc, run};
@@ -10,7 +11,7 @@ use crate::{Error, Result, files};
 use anstream::eprintln;
 use itertools::Itertools;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 /// A compiler like clang, whose register allocator is a function of ours.
@@ -64,16 +65,6 @@ fn llc_options(job: &[String]) -> Vec<String> {
         );
     }
     options
-}
-
-/// Keeps MIR under its source's name. Another file of that name gets a hash added.
-fn keep(folder: &Path, source: &str, mir: &[u8]) -> Result<PathBuf> {
-    let stem = Path::new(source).file_stem().unwrap_or_default().display();
-    let mut path = folder.join(format!("{stem}.mir"));
-    if std::fs::read(&path).is_ok_and(|other| other != mir) {
-        path = folder.join(format!("{stem}-{}.mir", &files::sha256(mir)[..8]));
-    }
-    files::write(&path, mir).map(|()| path)
 }
 
 impl Driver<'_> {
@@ -134,10 +125,23 @@ impl Driver<'_> {
             &with(&[format!("-stop-after={}", machine.facts.stop_after)]),
             &ir,
         )?;
-        if let Some(folder) = self.keep_mir {
-            keep(folder, &source, &mir)?;
+        let stem = Path::new(&source)
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        if let Some(kept) = self.keep_mir {
+            // An object that is only linked has another name each time.
+            let object = Some(&output).filter(|output| !Path::new(output).starts_with(folder));
+            let origin = (
+                std::env::current_dir().ok(),
+                job.last(),
+                object,
+                &machine.facts.triple,
+            );
+            keep(kept, &stem, &format!("{origin:?}"), &mir)?;
         }
-        let path = keep(folder, &source, &mir)?;
+        let path = folder.join(format!("{stem}.mir"));
+        files::write(&path, &mir)?;
         let text = String::from_utf8_lossy(&mir);
         let module = Module::parse(&source, &text, self.target, self.registers)?;
         module.require_all()?;

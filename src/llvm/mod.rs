@@ -4,6 +4,7 @@ mod body;
 mod code;
 mod driver;
 mod frequency;
+mod kept;
 mod lower;
 mod machine;
 mod module;

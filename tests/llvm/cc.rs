@@ -65,12 +65,26 @@ fn it_serves_as_the_compiler_of_a_makefile() {
     let compiler = format!("CC={REGOPT} cc --method linear-scan --keep-mir mir --");
     output(
         Command::new("make")
-            .arg(compiler)
+            .arg(&compiler)
             .current_dir(sandbox.path("")),
     );
     assert_eq!(output(&mut Command::new(sandbox.path("hello"))), "hello\n");
     assert_has(&sandbox.read("hello.d"), "hello.o: hello.c");
-    assert_eq!(sandbox.path("mir").read_dir().unwrap().count(), 2);
+    // A source that has changed replaces its own MIR, and not that of its namesake.
+    sandbox.write("other/hello.c", "int thrice(int x) { return 3 * x; }");
+    sandbox.write(
+        "hello.c",
+        &format!("{HELLO}\nint one(void) {{ return 1; }}"),
+    );
+    output(
+        Command::new("make")
+            .args(["-B", &compiler])
+            .current_dir(sandbox.path("")),
+    );
+    sandbox.run(0, "run mir -m linear-scan -o out");
+    let rows = sandbox.read("out/runs.csv");
+    let count = |name| rows.matches(&format!(".mir:{name},")).count();
+    assert_eq!(["main", "one", "twice", "thrice"].map(count), [1, 1, 0, 1]);
     assert_has(&sandbox.run(0, "cc -- -E hello.c").out, "int main");
     assert_has(
         &sandbox.run(0, "cc -m llvm -- -S hello.c -o -").out,
