@@ -44,6 +44,7 @@ results/cp-sat.md: target/ortools
 
 $(call tables,grund-hack-times grund-hack-quality grund-hack-heuristics): results/grund-hack-%.md:
 	$(call keep,$(call run,grund-hack/$*,$(CHALLENGE)))
+	$(if $(filter times,$*),$(REGOPT) report $(RUNS) >/dev/null && cp $(RUNS)/figures/proven.svg $(@:.md=.svg))
 
 results/grund-hack-programs.md: | instances/ssa
 	$(call keep,$(call run,grund-hack/programs) >/dev/null && $(REGOPT) report $(RUNS) --share)

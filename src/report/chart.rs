@@ -189,17 +189,24 @@ impl Chart {
         Ok(())
     }
 
+    /// Two, if every label fits half the width.
+    fn legend_columns(&self) -> usize {
+        let is_short = |series: &Series| series.label.chars().count() <= 44;
+        1 + usize::from(self.series.iter().all(is_short))
+    }
+
     fn legend(&self, area: &Area) -> Drawn {
+        let columns = self.legend_columns();
         for (index, Series { label, style, .. }) in self.series.iter().enumerate() {
             let (x, y) = (
-                24 + (index % 2) as i32 * 370,
-                8 + (index / 2) as i32 * LEGEND_ROW as i32,
+                24 + (index % columns) as i32 * 370,
+                8 + (index / columns) as i32 * LEGEND_ROW as i32,
             );
             if matches!(self.kind, Kind::Steps | Kind::Lines) {
                 line(area, vec![(x, y), (x + 36, y)], *style)?;
             }
             marker(area, (x + 18, y), *style, 4)?;
-            area.draw(&Text::new(shown(label, 50), (x + 44, y - 6), (FONT, 15)))?;
+            area.draw(&Text::new(shown(label, 90), (x + 44, y - 6), (FONT, 15)))?;
         }
         Ok(())
     }
@@ -222,7 +229,10 @@ impl Chart {
             let margin = (high / low).max(4.0).powf(0.04);
             (low / margin, high.max(2.0 * low) * margin)
         };
-        let (mut text, rows) = (String::new(), self.series.len().div_ceil(2) as u32);
+        let (mut text, rows) = (
+            String::new(),
+            self.series.len().div_ceil(self.legend_columns()) as u32,
+        );
         let root = SVGBackend::with_string(&mut text, (SIZE.0, SIZE.1 + LEGEND_ROW * rows + 8))
             .into_drawing_area();
         let (plot, legend) = root.split_vertically(SIZE.1);
