@@ -204,3 +204,11 @@ fn cbc_takes_a_start_where_its_preprocessing_would_add_columns() {
     let answer = solve("optimal:solver=cbc", &repriced(text, prices, 5)).unwrap();
     assert_eq!((answer.status, answer.bound), (Status::Optimal, Some(2)));
 }
+
+#[test]
+fn regalloc2_declines_a_jump_that_clobbers() {
+    let text = "function f(x)\nbranch x, a, b\na:\njump b clobbers r0\nb:\nret x";
+    let programs = Program::parse("f.fn", text, None, Some(2)).unwrap();
+    let answer = solve("regalloc2", &programs[0]).unwrap();
+    assert_eq!(answer.status, Status::Unsupported);
+}

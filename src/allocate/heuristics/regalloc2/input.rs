@@ -203,6 +203,13 @@ impl Input {
         if target.banks.len() > CLASSES.len() {
             return Err("it has three banks of registers at most".into());
         }
+        let clobbers_on_edge = |block: &crate::allocate::Block| {
+            let last = &function.instructions[block.instructions.end - 1];
+            block.successors.len() == 1 && !(last.clobbers & general).is_empty()
+        };
+        if function.blocks.iter().any(clobbers_on_edge) {
+            return Err("it takes no clobbers on a jump".into());
+        }
         let blocks = |indices: &Vec<usize>| indices.iter().copied().map(Block::new).collect();
         let count = function.instructions.len();
         let input = Self {
