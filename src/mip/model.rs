@@ -1,7 +1,7 @@
 //! A minimization over variables in [0, 1], written with good_lp and stored as sorted rows.
 
 use good_lp::{Constraint, Expression, IntoAffineExpression, ProblemVariables, Variable};
-use itertools::izip;
+use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone)]
@@ -153,20 +153,42 @@ impl Model {
     /// Weak duality holds for any multipliers of the right sign, since every variable is boxed.
     pub(crate) fn dual_bound(&self, duals: &[f64]) -> f64 {
         let mut reduced: Vec<f64> = self.columns.iter().map(|column| column.cost).collect();
-        let mut bound = 0.0;
+        let mut terms = Vec::with_capacity(self.rows.len() + reduced.len());
         let mut magnitude: f64 = 0.0;
-        for (row, &dual) in self.rows.iter().zip(duals) {
+        for (row, &dual) in self.rows.iter().zip(duals).filter(|pair| *pair.1 != 0.0) {
             let dual = if row.equality { dual } else { dual.min(0.0) };
-            bound += dual * row.limit;
-            magnitude += dual.abs() * (row.limit.abs() + row.terms.len() as f64);
+            terms.push(dual * row.limit);
             for &(column, coefficient) in &row.terms {
                 reduced[column] -= dual * coefficient;
+                magnitude += (dual * coefficient).abs();
             }
         }
-        let rounding = 16.0 * f64::EPSILON * magnitude;
         let [lower, upper] = self.bounds();
-        let least =
-            izip!(reduced, lower, upper).map(|(cost, low, high)| (cost * low).min(cost * high));
-        bound + least.sum::<f64>() - rounding
+        let least = |(cost, low, high): (f64, f64, f64)| (cost * low).min(cost * high);
+        terms.extend(izip!(reduced, lower, upper).map(least));
+        magnitude += terms.iter().map(|term| term.abs()).sum::<f64>();
+        // Summed in pairs, the error grows only with the logarithm of the number of terms.
+        let sum = terms.into_iter().tree_reduce(|a, b| a + b).unwrap_or(0.0);
+        sum - 16.0 * f64::EPSILON * magnitude
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use good_lp::constraint;
+
+    #[test]
+    fn rounding_does_not_lift_a_bound_under_a_dear_fixing() {
+        const COST: u64 = 1 << 39;
+        let mut model = Model::default();
+        model.binary("dear".into(), COST);
+        model.fixings.push((0, true));
+        let free: Expression = (0..30).map(|j| model.binary(format!("x{j}"), 0)).sum();
+        model.require("all", constraint!(free == 30));
+        for dual in (1..100).map(|step| f64::from(step) / 7.0) {
+            let shortfall = COST as f64 - model.dual_bound(&[dual]);
+            assert!((0.0..0.01).contains(&shortfall), "{dual}: {shortfall}");
+        }
     }
 }
