@@ -110,7 +110,8 @@ pub struct Instruction {
     pub clobbers: Registers,
     /// Whether it is a copy, which disappears if its operands, a `Def` then a `Use`, share a register.
     pub is_copy: bool,
-    /// Whether no move may come before it, as between two terminators.
+    /// Whether no move may come before it, as between two terminators. It then reads only pinned
+    /// values, and begins no block but the entry.
     pub glued: bool,
     /// Two operands, by position, that are cheaper in consecutive registers, as in a paired load.
     pub pair: Option<[usize; 2]>,
@@ -274,6 +275,11 @@ impl Function {
         for (block, reached) in self.blocks.iter().zip(reached) {
             let fault = match () {
                 () if block.instructions.is_empty() => "is empty",
+                () if block.instructions.start > 0
+                    && self.instructions[block.instructions.start].glued =>
+                {
+                    "begins with a glued instruction"
+                }
                 () if !reached => "is never reached",
                 () if block.successors.contains(&0) => "jumps to the entry",
                 () => continue,
@@ -351,6 +357,9 @@ impl Function {
             }
             () if writes && is_stuck && !declaration.pinned => {
                 "is written where it cannot be stored"
+            }
+            () if operand.role.reads() && instruction.glued && !declaration.pinned => {
+                "is read where it cannot be loaded"
             }
             () if writes && recurs && (definitions > 1 || instruction.operands.len() > 1) => {
                 "cannot be recomputed from its definition"

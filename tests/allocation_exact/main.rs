@@ -2,6 +2,7 @@
 
 mod copies;
 mod exhaustive;
+mod glued;
 
 use regopt::allocate::text::Program;
 use regopt::allocate::{Answer, Cut, Function, LiveSet, Liveness, Point, Target, Task, Variables};

@@ -82,17 +82,16 @@ impl Builder<'_> {
             });
         for &(value, survives) in &around.live {
             let (class, points) = (function.values[value].class, self.points(value));
-            let reads = |instruction: &Instruction| {
-                instruction.reads().any(|operand| operand.value == value)
-            };
-            let is_wanted = ends_block || points == Points::All || group.iter().any(reads);
+            let is_read = group[0].reads().any(|operand| operand.value == value);
+            let is_wanted = ends_block || points == Points::All || is_read;
             let is_touched = !(class & touched).is_empty();
             let is_clobbered = group.iter().any(|next| !(class & next.clobbers).is_empty());
             let decides = is_wanted || is_clobbered || (is_touched && points == Points::Needed);
             if decides && !group[0].glued {
                 let registers = self.readable(at, around, (value, survives));
-                self.arrive(value, at, registers, (reads(&group[0]), is_wanted));
-            } else if is_touched && !self.cursors[value].is_resting && !group[0].glued {
+                self.arrive(value, at, registers, (is_read, is_wanted));
+            } else if is_touched && !self.cursors[value].is_resting {
+                // Leaving a register takes no move, so a glued instruction allows it too.
                 self.depart(value, (at, Phase::Read), class - around.busy[0]);
             }
         }

@@ -94,8 +94,11 @@ impl Walk<'_> {
             &self.vars.changes[at][Phase::Read as usize],
         );
         let instruction = &function.instructions[at];
+        if instruction.glued {
+            return self.settle(changes);
+        }
         let mut next: BTreeMap<Value, Registers> = BTreeMap::new();
-        if !instruction.glued && !self.as_stated {
+        if !self.as_stated {
             let classes = changes
                 .iter()
                 .map(|change| function.values[change.value].class);
