@@ -11,6 +11,5 @@ mod solver;
 pub(crate) mod tree;
 
 pub use cutting::{CutLog, FamilyLog};
-pub(crate) use model::Model;
-pub(crate) use model::Row;
+pub(crate) use model::{Model, Row};
 pub(crate) use solver::{Branching, Effort, Ending, Event, Relaxation, Solver, SolverKind};

@@ -32,12 +32,18 @@ pub(crate) struct Best {
     pub cutoff: u64,
 }
 
+impl Best {
+    pub fn has_gap(&self) -> bool {
+        self.bound < self.cutoff
+    }
+}
+
 impl Guide for Best {
     fn visit(&mut self, _: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool> {
         if is_leaf {
             (self.cutoff, self.leaf) = (node.integer_bound(), Some(node.clone()));
         }
-        Ok(self.cutoff > self.bound)
+        Ok(self.has_gap())
     }
 
     fn cutoff(&self) -> u64 {
@@ -61,9 +67,21 @@ fn choose(model: &Model, values: &[f64]) -> Option<usize> {
 }
 
 impl CuttingPlanes {
-    /// Searches a model in whose solutions every column is whole, below its present fixings. It
-    /// plunges from the best open node, and returns the number of nodes.
+    /// Searches a model in whose solutions every column is whole, below its present fixings, and
+    /// then clears them. Returns the number of nodes.
     pub fn search(
+        &mut self,
+        source: &mut dyn Separation,
+        guide: &mut dyn Guide,
+        deadline: Deadline,
+    ) -> Result<u64> {
+        let nodes = self.plunge(source, guide, deadline);
+        self.model.fixings.clear();
+        nodes
+    }
+
+    /// Plunges from the best open node, until none is left or the guide stops it.
+    fn plunge(
         &mut self,
         source: &mut dyn Separation,
         guide: &mut dyn Guide,
@@ -116,7 +134,8 @@ impl CuttingPlanes {
     pub fn round(
         &mut self,
         source: &mut dyn Separation,
-        (root, cutoff): (&Relaxation, u64),
+        root: &Relaxation,
+        cutoff: u64,
         simplex: SolverKind,
         deadline: Deadline,
     ) -> Result<Best> {
@@ -131,7 +150,6 @@ impl CuttingPlanes {
         self.model.fixings = root.values.iter().enumerate().filter_map(near).collect();
         self.solver = simplex.start();
         self.search(source, &mut best, deadline.share(0.8))?;
-        self.model.fixings.clear();
         Ok(best)
     }
 }

@@ -1,8 +1,9 @@
 //! Appel and George's separated allocation: an integer program spills, then coalescing assigns.
 
 use super::assignment::{Assignment, coalescer};
-use super::program::{Program, Report};
+use super::program::Program;
 use super::shape::Shape;
+use super::solve::Report;
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::method::Allocator;
 use crate::allocate::{Registers, Task};

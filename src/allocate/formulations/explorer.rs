@@ -1,18 +1,22 @@
 //! What `optimal` does at the nodes of a model's search: realize their spill code, and note where they park.
 
 use super::assignment::Assignment;
-use super::program::Solve;
+use super::separator::Separator;
+use super::solve::Solve;
 use super::variables::{Stored, Variables};
 use crate::allocate::{Task, Value};
 use crate::coalesce::{self, Cost};
+use crate::mip::cutting::CuttingPlanes;
 use crate::mip::tree::Guide;
-use crate::mip::{Model, Relaxation};
+use crate::mip::{Model, Relaxation, SolverKind};
 use crate::{Deadline, Result};
 use rustc_hash::FxHashSet;
 use std::time::{Duration, Instant};
 
 /// The share of the time left that realizing one solution may take.
 const COALESCING_SHARE: f64 = 0.05;
+/// The share of the time left for rounding a root of the first-order method.
+const ROUNDING_SHARE: f64 = 0.7;
 
 pub(super) struct Explorer<'a> {
     vars: &'a Variables<'a>,
@@ -67,24 +71,32 @@ impl Explorer<'_> {
             started: Instant::now(),
             coalescing: Duration::ZERO,
         };
-        if let Some(simplex) = solve.awaited_simplex {
-            let rounding = separator.task.session.deadline.share(0.7);
-            let best = planes.round(
-                &mut &*separator,
-                (root, explorer.cutoff()),
-                simplex,
-                rounding,
-            )?;
-            if let Some(leaf) = best.leaf {
-                let goes_on = explorer.visit(&planes.model, &leaf, true)?;
-                if !goes_on || leaf.integer_bound() <= root.integer_bound() {
-                    return Ok(explorer.parked);
-                }
-            }
+        let needs_search = match solve.awaited_simplex {
+            Some(simplex) => explorer.round(planes, separator, root, simplex)?,
+            None => true,
+        };
+        if needs_search {
+            let nodes = planes.search(&mut &*separator, &mut explorer, deadline)?;
+            separator.task.session.record().nodes += nodes;
         }
-        let nodes = planes.search(&mut &*separator, &mut explorer, deadline)?;
-        separator.task.session.record().nodes += nodes;
         Ok(explorer.parked)
+    }
+
+    /// Realizes a whole point near the first-order method's root. Returns whether a search can add
+    /// anything, which it cannot if that point parks a value or meets the root's bound.
+    fn round(
+        &mut self,
+        planes: &mut CuttingPlanes,
+        mut separator: &Separator,
+        root: &Relaxation,
+        simplex: SolverKind,
+    ) -> Result<bool> {
+        let deadline = self.task.session.deadline.share(ROUNDING_SHARE);
+        let best = planes.round(&mut separator, root, self.cutoff(), simplex, deadline)?;
+        let Some(leaf) = best.leaf else {
+            return Ok(true);
+        };
+        Ok(self.visit(&planes.model, &leaf, true)? && leaf.integer_bound() > root.integer_bound())
     }
 
     fn note_parked(&mut self, model: &Model, values: &[f64]) {

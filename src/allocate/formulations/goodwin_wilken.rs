@@ -1,8 +1,9 @@
 //! Goodwin and Wilken's integer program: one decision for each value, register and point.
 
 use super::assignment::as_stated;
-use super::program::{Program, Report};
+use super::program::Program;
 use super::shape::{Points, Shape};
+use super::solve::Report;
 use crate::allocate::Task;
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::method::Allocator;
@@ -11,7 +12,7 @@ use crate::spelling::Spelling;
 use crate::{Registry, Result, Status};
 use std::sync::Arc;
 
-/// Live values times registers, summed over the instructions. HiGHS needs about 1 KiB for each.
+/// The largest [size](Shape::size) of a full model. HiGHS needs about 1 KiB for each unit.
 const MAX_SIZE: usize = 1_000_000;
 
 pub(super) struct GoodwinWilken {

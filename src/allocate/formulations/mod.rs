@@ -14,6 +14,7 @@ mod path;
 mod program;
 mod separator;
 mod shape;
+mod solve;
 pub(crate) mod soundness;
 mod split;
 mod timeline;

@@ -98,7 +98,8 @@ impl Shape {
         }
     }
 
-    /// About how many x the model would have with a decision at every point.
+    /// About how many x the model would have with a decision at every point. Only the values that
+    /// are live into a block count in it.
     pub fn size(&self, function: &Function) -> usize {
         let liveness = Liveness::new(function);
         let choices = |&value: &Value| {

@@ -1,8 +1,9 @@
 //! Tests a family of cuts for functions: the solver looks for an allocation that one of its rows cuts off.
 
 use super::assignment::as_stated;
-use super::program::{Program, Solve};
+use super::program::Program;
 use super::shape::{Points, Shape};
+use super::solve::Solve;
 use crate::allocate::{Allocation, Target, Task, text};
 use crate::coalesce::Session;
 use crate::coalesce::lab::soundness::Verdict;
