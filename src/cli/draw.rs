@@ -25,8 +25,8 @@ pub struct Draw {
     #[arg(long, default_value_t = 2, requires = "around")]
     radius: usize,
     /// Time for the relaxation
-    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
-    time_limit: u32,
+    #[arg(long, value_name = "SECONDS", default_value_t = 60.0, value_parser = super::seconds)]
+    time_limit: f64,
     /// PICTURE.dot, or PICTURE.svg, which needs Graphviz [default: DOT on standard output]
     #[arg(long, short)]
     out: Option<PathBuf>,
@@ -47,7 +47,7 @@ impl Draw {
         let radius = self.radius;
         let around = self.around.map(|center| Neighborhood { center, radius });
         let text = if let Some(method) = &self.relaxation {
-            let session = Session::new(self.time_limit.into());
+            let session = Session::new(self.time_limit);
             registry
                 .method(method)?
                 .with_relaxation(&problem, &session, |graph, point| {

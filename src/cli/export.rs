@@ -24,8 +24,8 @@ pub struct Export {
     #[command(flatten)]
     machine: Machine,
     /// Time for separating cuts, if the method does
-    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
-    time_limit: u32,
+    #[arg(long, value_name = "SECONDS", default_value_t = 60.0, value_parser = super::seconds)]
+    time_limit: f64,
     /// MODEL.lp or MODEL.mps
     #[arg(long, short)]
     out: PathBuf,
@@ -44,7 +44,7 @@ impl Export {
                 ));
             }
         };
-        let session = Session::new(self.time_limit.into());
+        let session = Session::new(self.time_limit);
         let model = if holds_functions(&self.file) {
             self.function_model(registry, &session)?
         } else {

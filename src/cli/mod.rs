@@ -114,6 +114,12 @@ pub fn main(registry: Registry) -> ExitCode {
     )
 }
 
+/// Reads the time limit of a command that has no worker, and so no other limits.
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|&seconds| seconds >= 0.0);
+    number.ok_or("it must be a number of seconds")
+}
+
 /// Writes to standard output.
 fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let written = std::io::stdout().write_all(text.as_ref());

@@ -92,3 +92,12 @@ fn the_second_phase_is_a_graph_whose_optimum_is_the_cost_of_the_copies() {
         answer["cost"].as_u64().map(|cost| cost - spilling)
     );
 }
+
+#[test]
+fn a_time_limit_need_not_be_whole() {
+    let sandbox = Sandbox::new();
+    for command in ["export rivals -o model.lp", "draw rivals"] {
+        sandbox.run(0, &format!("{command} --time-limit 0.5"));
+        sandbox.run(2, &format!("{command} --time-limit NaN"));
+    }
+}
