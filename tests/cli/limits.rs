@@ -32,16 +32,7 @@ fn a_method_out_of_time_returns_a_coloring_and_a_bound() {
 #[test]
 fn a_batch_stops_a_run_that_hangs_and_goes_on() {
     let sandbox = Sandbox::with_plugins();
-    let mut command =
-        sandbox.command("run rivals -m hanging -m optimal -j 1 --time-limit 1 -o out");
-    assert!(
-        command
-            .env("HANG", "pid")
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    sandbox.run_hanging("run rivals -m hanging -m optimal -j 1 --time-limit 1 -o out");
     assert_eq!(
         sandbox.outcomes(),
         ["rivals hanging timeout", "rivals optimal optimal 5"]

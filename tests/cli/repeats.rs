@@ -62,15 +62,7 @@ fn a_grid_is_every_combination_and_its_faults_have_a_line() {
 fn a_row_names_its_folder_and_ends_its_progress_with_its_answer() {
     let sandbox = Sandbox::with_plugins();
     sandbox.write("lua/rivals", RIVALS);
-    let mut command = sandbox.command("run lua -m hanging --time-limit 1 -o out");
-    assert!(
-        command
-            .env("HANG", "pid")
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    sandbox.run_hanging("run lua -m hanging --time-limit 1 -o out");
     let row = &sandbox.table("out/runs.csv")[0];
     assert_eq!(row["group"], "lua");
     assert_has(

@@ -119,6 +119,14 @@ impl Sandbox {
         finish(status, self.command(arguments))
     }
 
+    /// Runs a command in which the method `hanging` never returns. It must succeed all the same.
+    #[track_caller]
+    pub fn run_hanging(&self, arguments: &str) -> Printed {
+        let mut command = self.command(arguments);
+        command.env("HANG", "pid");
+        finish(0, command)
+    }
+
     /// Runs lines of bash that must all succeed, with `regopt` on the PATH, and returns their output.
     #[track_caller]
     pub fn shell(&self, script: &str) -> String {
