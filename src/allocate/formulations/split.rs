@@ -6,7 +6,8 @@
 use super::variables::{Change, Phase, Stored, Variables};
 use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{
-    Allocation, Function, Location, Move, Origin, Register, Registers, Role, Value,
+    Allocation, Function, Instruction, Location, Move, Operand, Origin, Register, Registers, Role,
+    Value,
 };
 use crate::coalesce::{Affinity, Cost, Node};
 use good_lp::Variable;
@@ -211,28 +212,14 @@ impl Walk<'_> {
                 self.restrict(node, operand.allowed - around.busy[0]);
                 self.split.cliques[reading].push(node);
             }
-            if let Some(wanted) = operand
-                .preferred
-                .single()
-                .filter(|_| operand.preferred != operand.allowed)
-            {
-                let (u, weight) = (wanted.register(), frequency * prices.preference);
-                self.split.affinities.push(Affinity { u, v: node, weight });
-            }
+            self.split
+                .prefer(operand, node, frequency * prices.preference);
         }
         if instruction.writes().next().is_some() || !instruction.clobbers.is_empty() {
             self.add_clique(instruction.clobbers | around.busy[1], &results);
         }
-        if let (true, [Ok(u), Ok(v)]) = (instruction.is_copy, places.as_slice()) {
-            self.split.affinities.push(Affinity {
-                u: *u,
-                v: *v,
-                weight: frequency * prices.copy,
-            });
-        }
         self.split
-            .uses
-            .extend(places.into_iter().map(|place| (at, Use::Operand(place))));
+            .add_operands(at, instruction, places, frequency * prices.copy);
     }
 
     fn add_block(&mut self, index: usize) -> [BTreeMap<Value, Node>; 2] {
@@ -271,6 +258,30 @@ impl Split {
     pub fn add_node(&mut self, allowed: Registers) -> Node {
         self.allowed.push(allowed);
         Node(self.joined.new_set())
+    }
+
+    /// Draws an operand's node to its preferred register, if it prefers just one.
+    pub fn prefer(&mut self, operand: &Operand, v: Node, weight: Cost) {
+        let wanted = operand.preferred.single();
+        if let Some(wanted) = wanted.filter(|_| operand.preferred != operand.allowed) {
+            let u = wanted.register();
+            self.affinities.push(Affinity { u, v, weight });
+        }
+    }
+
+    /// Notes where an instruction has its operands. Those of a copy get an affinity of this weight.
+    pub fn add_operands(
+        &mut self,
+        at: usize,
+        instruction: &Instruction,
+        places: Vec<Result<Node, Location>>,
+        weight: Cost,
+    ) {
+        if let (true, &[Ok(u), Ok(v)]) = (instruction.is_copy, places.as_slice()) {
+            self.affinities.push(Affinity { u, v, weight });
+        }
+        let uses = places.into_iter().map(|place| (at, Use::Operand(place)));
+        self.uses.extend(uses);
     }
 
     /// The node that stands for all that are joined to this one.

@@ -187,17 +187,8 @@ impl Walk<'_> {
                 self.separate(node, &reading);
                 reading.push(node);
             }
-            if let Some(wanted) = operand
-                .preferred
-                .single()
-                .filter(|_| operand.preferred != operand.allowed)
-            {
-                let (u, weight) = (wanted.register(), frequency * prices.preference);
-                self.ssa
-                    .split
-                    .affinities
-                    .push(Affinity { u, v: node, weight });
-            }
+            let weight = frequency * prices.preference;
+            self.ssa.split.prefer(operand, node, weight);
         }
         reading
             .iter()
@@ -221,14 +212,8 @@ impl Walk<'_> {
                 false => self.held.push((operand.value, node)),
             }
         }
-        if let (true, &[Ok(u), Ok(v)]) = (instruction.is_copy, places.as_slice()) {
-            let weight = frequency * prices.copy;
-            self.ssa.split.affinities.push(Affinity { u, v, weight });
-        }
-        self.ssa
-            .split
-            .uses
-            .extend(places.into_iter().map(|place| (at, Use::Operand(place))));
+        let weight = frequency * prices.copy;
+        self.ssa.split.add_operands(at, instruction, places, weight);
         reading.extend(writing);
         reading
     }
