@@ -72,10 +72,7 @@ fn it_serves_as_the_compiler_of_a_makefile() {
     assert_has(&sandbox.read("hello.d"), "hello.o: hello.c");
     // A source that has changed replaces its own MIR, and not that of its namesake.
     sandbox.write("other/hello.c", "int thrice(int x) { return 3 * x; }");
-    sandbox.write(
-        "hello.c",
-        &format!("{HELLO}\nint one(void) {{ return 1; }}"),
-    );
+    sandbox.write("hello.c", format!("{HELLO}\nint one(void) {{ return 1; }}"));
     output(
         Command::new("make")
             .args(["-B", &compiler])
