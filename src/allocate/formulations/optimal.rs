@@ -62,7 +62,9 @@ fn is_over(task: &Task) -> bool {
 impl Optimal {
     /// Raises the bound by one relaxation, and realizes its solutions. A value that they park gets
     /// all its points of decision in that block, and the model is solved again.
-    fn relax(&self, task: &Task, shape: &mut Shape) -> Result<()> {
+    ///
+    /// Returns whether a finer model is worth trying.
+    fn relax(&self, task: &Task, shape: &mut Shape) -> Result<bool> {
         while !is_over(task) {
             let mut solve = self.full.program.start(task, shape.clone(), true)?;
             let deadline = task.session.deadline;
@@ -77,7 +79,8 @@ impl Optimal {
                     task.give_up(Status::Infeasible, "");
                     break;
                 }
-                _ => Default::default(),
+                Ending::Finished(_) => Default::default(),
+                Ending::OutOfTime => return Ok(false),
             };
             task.trace(|| {
                 let (bound, cost) = (task.bound().unwrap_or(0), task.cost().unwrap_or(0));
@@ -91,7 +94,7 @@ impl Optimal {
             }
             shape.detailed.extend(parked);
         }
-        Ok(())
+        Ok(!is_over(task))
     }
 }
 
@@ -102,20 +105,20 @@ impl Allocator for Optimal {
             task.borrow_from(heuristic.as_ref())?;
         }
         let mut banks = Shape::banks(task.target);
-        if !is_over(task) && banks.size(task.function) > LARGE {
-            self.relax(task, &mut banks)?;
+        if is_over(task) || (banks.size(task.function) > LARGE && !self.relax(task, &mut banks)?) {
+            return Ok(());
         }
         let mut shape = Shape::two_classes(task.target);
-        self.relax(task, &mut shape)?;
+        let mut goes_on = self.relax(task, &mut shape)?;
         let finer = Shape::interchangeable(task.function, task.target).classes;
-        if finer != shape.classes {
+        if goes_on && finer != shape.classes {
             shape.classes = finer;
-            self.relax(task, &mut shape)?;
+            goes_on = self.relax(task, &mut shape)?;
         }
-        if is_over(task) {
-            Ok(())
-        } else {
+        if goes_on {
             self.full.prove(task)
+        } else {
+            Ok(())
         }
     }
 }

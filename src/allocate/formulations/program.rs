@@ -66,7 +66,8 @@ impl Program {
         };
         separator.learn(&model);
         model.goal = separator.goal(&model);
-        let is_large = model.columns.len() * separator.vars.shape.classes.len() > MAX_SIMPLEX_SIZE;
+        let is_large =
+            model.columns.len() * separator.vars.shape.classes.len().max(2) > MAX_SIMPLEX_SIZE;
         let is_first_order = self.root == "first-order" || (self.root == "auto" && is_large);
         let mut planes = CuttingPlanes::new(
             model,

@@ -36,6 +36,10 @@ impl Solve<'_> {
         let Self {
             planes, separator, ..
         } = self;
+        // The first-order method looks at the clock seldom, and its last bound must arrive in time.
+        let deadline = self
+            .awaited_simplex
+            .map_or(deadline, |_| deadline.share(0.92));
         let root = planes.tighten(&mut &*separator, ROUNDS, deadline)?;
         separator.task.session.record().cuts.absorb(&planes.log);
         let constant = planes.model.constant;
