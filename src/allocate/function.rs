@@ -9,6 +9,8 @@ use std::ops::Range;
 
 /// The most instructions that a function may have.
 pub const MAX_INSTRUCTIONS: usize = 1_000_000;
+/// The most values that may be live into a block, summed over a function's blocks.
+const MAX_LIVE: usize = 20_000_000;
 /// Frequencies are clamped so that they sum to at most this over all instructions.
 const MAX_EXECUTIONS: f64 = 1e9;
 
@@ -301,7 +303,15 @@ impl Function {
                 }
             }
         }
-        let liveness = Liveness::new(self);
+        let too_many = || {
+            (
+                0,
+                format!(
+                    "the values that are live into its blocks sum to over the limit of {MAX_LIVE}"
+                ),
+            )
+        };
+        let liveness = Liveness::within(self, MAX_LIVE).ok_or_else(too_many)?;
         let Some(&undefined) = liveness.live_in(0).first() else {
             return self.destroyed_pin(&liveness).map_or(Ok(()), Err);
         };

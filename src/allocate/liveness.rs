@@ -10,6 +10,11 @@ pub struct Liveness {
 impl Liveness {
     /// Follows each value from its reads back to its writes.
     pub fn new(function: &Function) -> Self {
+        Self::within(function, usize::MAX).expect("there is no limit")
+    }
+
+    /// The same, unless the values that are live into blocks sum to over `most`.
+    pub(super) fn within(function: &Function, mut most: usize) -> Option<Self> {
         // By value: the blocks that read it before any write, and the blocks that write it.
         let mut readers = vec![Vec::new(); function.values.len()];
         let mut writers = vec![Vec::new(); function.values.len()];
@@ -34,6 +39,7 @@ impl Liveness {
                 .for_each(|&block| written[block] = Some(value));
             while let Some(block) = pending.pop() {
                 if live_in[block].last() != Some(&value) {
+                    most = most.checked_sub(1)?;
                     live_in[block].push(value);
                     pending.extend(
                         predecessors[block]
@@ -43,7 +49,7 @@ impl Liveness {
                 }
             }
         }
-        Self { live_in }
+        Some(Self { live_in })
     }
 
     /// The values that are live into a block, in ascending order.

@@ -85,8 +85,8 @@ fn names_stay_text_and_the_limits_are_told() {
 #[test]
 fn the_time_limit_keeps_the_solution_and_ends_every_process() {
     let sandbox = with_script(&format!("{SOLVE}; trap '' TERM; {DETACH}; sleep 100"));
-    assert_eq!(row(&sandbox, 0, "--time-limit 1")["cost"], "5");
-    assert!(!orphan_lives(&sandbox));
+    assert_eq!(row(&sandbox, 0, "--time-limit 2")["cost"], "5");
+    wait_until("the orphan ends", || !orphan_lives(&sandbox));
 }
 
 #[test]

@@ -78,3 +78,22 @@ fn generated_functions_use_every_feature() {
         assert!(values.any(|value| value.origin == origin));
     }
 }
+
+#[test]
+fn a_small_file_with_too_much_liveness_is_refused() {
+    let lines = |line: fn(usize) -> String| (0..5000).map(line).collect::<String>();
+    let text = format!(
+        "function f(p)\n{}{}{}ret\n",
+        lines(|i| format!("v{i} = load p\n")),
+        lines(|i| format!("b{i}:\n")),
+        lines(|i| format!("store v{i}, p\n"))
+    );
+    let refusal = Program::parse("wide.fn", &text, None, None)
+        .err()
+        .unwrap()
+        .to_string();
+    assert!(
+        refusal.contains("wide.fn:") && refusal.contains("limit of 20000000"),
+        "{refusal}"
+    );
+}
