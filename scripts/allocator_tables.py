@@ -30,6 +30,7 @@ def optimum(runs: Runs, _: Path) -> str:
             f"{math.exp(sum(logs) / len(logs)):.2f}" if logs else "-",
         ]
         rows.append(row)
+    rows.sort(key=lambda row: (str(row[-1]).zfill(9), str(row[0])))
     return table(["method", "functions", "at the optimum", "below it", "mean ratio"], rows)
 
 
