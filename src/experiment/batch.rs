@@ -1,11 +1,12 @@
 //! Runs every method on every instance: rayon schedules, and each thread drives one worker.
 
+use super::changes::Originals;
 use super::plan::{Run, Shard};
 use super::store::Store;
 use super::supervisor::Supervisor;
 use super::{Experiment, Manifest, Record, Results};
 use crate::coalesce::session::lock;
-use crate::{Error, Result};
+use crate::{Error, Result, Status};
 use anstream::{eprint, eprintln};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::Path;
@@ -63,6 +64,7 @@ pub(super) fn fill(
     if !pending.is_empty() {
         store.expect_from(&store.own.clone())?;
     }
+    let originals = Originals::new(experiment, &store.own);
     let pending: Vec<_> = experiment.jobs(pending).collect();
     let progress = progress_bar(pending.len());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.min(pending.len()).max(1));
@@ -74,12 +76,16 @@ pub(super) fn fill(
     let endings = pool.broadcast(|_| {
         let mut supervisor = Supervisor::default();
         while let Some(job) = next() {
-            let stored = supervisor.run(&job).and_then(|(reply, output)| {
+            let stored = supervisor.run(&job).and_then(|(mut reply, output)| {
                 if !output.is_empty() {
                     progress.suspend(|| eprint!("{output}"));
                 }
                 if was_signaled(&reply.record) {
                     std::thread::sleep(SIGNAL_PAUSE);
+                }
+                if reply.record.status != Status::Error && originals.has_changed(&job) {
+                    reply.record.fail("the file changed while the batch ran");
+                    reply.solution = None;
                 }
                 lock(&store).add(reply)
             });

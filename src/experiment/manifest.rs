@@ -73,7 +73,7 @@ fn machine() -> BTreeMap<String, String> {
 }
 
 /// Empty for a file that cannot be read.
-fn hash(path: &Path) -> String {
+pub(super) fn hash(path: &Path) -> String {
     files::read_bytes(path).map_or(String::new(), |bytes| files::sha256(&bytes))
 }
 

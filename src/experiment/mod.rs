@@ -1,6 +1,7 @@
 //! Batch runs: what to run, the worker processes that run it, and the folder that keeps the results.
 
 pub(crate) mod batch;
+mod changes;
 pub(crate) mod command;
 pub(crate) mod fetch;
 mod function_run;

@@ -152,3 +152,21 @@ fn a_bad_download_unpacks_nothing() {
         assert!(!sandbox.path("instances").exists());
     }
 }
+
+#[test]
+fn a_file_that_changes_under_a_batch_gives_no_number() {
+    for (script, status, outcome) in [
+        ("echo 0 2 1 >>rivals", 1, "rivals optimal error"),
+        ("touch -d 2001-01-01 rivals", 0, "rivals optimal optimal 5"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("edit.sh", script);
+        let experiment = "instances = ['rivals']\nmethods = ['command:run=sh edit.sh', 'optimal']";
+        sandbox.write("e.toml", experiment);
+        let printed = sandbox.run(status, "run e.toml -j 1 -o out");
+        assert_eq!(sandbox.outcomes()[1], outcome);
+        assert_eq!(printed.err.contains("the file changed"), status == 1);
+        let solution = sandbox.path("out/solutions/optimal/rivals.sol");
+        assert_eq!(solution.exists(), status == 0);
+    }
+}
