@@ -45,6 +45,22 @@ impl Record {
     }
 }
 
+/// Whether the header names a column that regopt does not write.
+pub(super) fn has_added_columns(text: &str) -> bool {
+    let names = |table: &[u8]| {
+        let mut reader = csv::Reader::from_reader(table);
+        reader.headers().map(column_names).unwrap_or_default()
+    };
+    let ours = names(&Record::default().to_csv(true));
+    let is_added = |name: &str| !name.is_empty() && !ours.iter().any(|known| known == name);
+    names(text.as_bytes()).iter().any(is_added)
+}
+
+fn column_names(header: &csv::StringRecord) -> csv::StringRecord {
+    let names = header.iter().map(|name| name.trim().to_lowercase());
+    names.collect()
+}
+
 /// Why a row is not one of the manifest's experiment, if it is not.
 fn stranger(record: &Record, manifest: &Manifest, seeds: &[u64]) -> Option<String> {
     let (group, groups) = (&record.group, &manifest.groups);
@@ -71,10 +87,7 @@ pub(super) fn parse(path: &Path, text: &str, manifest: &Manifest) -> Result<Vec<
         .flexible(true)
         .from_reader(text.as_bytes());
     let header = reader.headers().map_err(|why| Error::reading(path, why))?;
-    let header: csv::StringRecord = header
-        .iter()
-        .map(|name| name.trim().to_lowercase())
-        .collect();
+    let header = column_names(header);
     let file = path.to_string_lossy();
     let required = ["instance", "method", "status", "cost", "bound", "seconds"];
     let missing = required

@@ -3,6 +3,7 @@
 use super::worker::Reply;
 use super::{Manifest, Record, manifest, runs};
 use crate::{Error, Result, files};
+use anstream::eprintln;
 use rustc_hash::FxHashSet;
 use std::fs::{self, File};
 use std::io::Write;
@@ -107,6 +108,11 @@ impl Store {
             String::new()
         };
         let records = runs::parse(&path, &text, &manifest)?;
+        if !records.is_empty() && runs::has_added_columns(&text) {
+            let copy = folder.join(format!("runs-{}.csv", &files::sha256(text.as_bytes())[..8]));
+            files::write(&copy, &text)?;
+            eprintln!("the columns that you added are kept in {}", copy.display());
+        }
         // Written afresh, so that new rows fit the header whatever has edited the file.
         let rows = records
             .iter()

@@ -31,6 +31,24 @@ fn harmless_changes_give_the_same_records() {
 }
 
 #[test]
+fn added_columns_outlive_a_resumed_batch() {
+    let (sandbox, runs) = finished();
+    let resume = || sandbox.run(0, "run 01 -m optimal -o out").err;
+    assert!(!resume().contains("kept"));
+    let annotated = runs.replace('\n', ",note\n");
+    sandbox.write("out/runs.csv", &annotated);
+    let message = resume();
+    let (_, copy) = message
+        .lines()
+        .next()
+        .unwrap()
+        .split_once("kept in ")
+        .unwrap();
+    assert_eq!(sandbox.read(copy), annotated);
+    assert_eq!(sandbox.read("out/runs.csv"), runs);
+}
+
+#[test]
 fn an_absurd_time_does_not_stall_the_figures() {
     let (sandbox, _) = finished();
     let row = "instance,method,status,cost,bound,seconds\n008,optimal,optimal,5,5,1e308\n";
