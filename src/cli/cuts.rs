@@ -7,7 +7,7 @@ use crate::coalesce::lab::soundness::{Counterexample, Trial, Verdict};
 use crate::experiment::functions::{Selection, holds_functions};
 use crate::{Error, Registry, Result, files, report};
 use itertools::Itertools;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Test and measure families of cuts
 #[derive(clap::Subcommand)]
@@ -230,8 +230,7 @@ impl Gap {
         let sets: Vec<_> = (sets.into_iter())
             .map(|(label, method)| Ok((label, experiment.add_method(registry, &method)?)))
             .collect::<Result<_>>()?;
-        let scratch = tempfile::tempdir()
-            .map_err(|why| Error::writing(Path::new("a temporary folder"), why))?;
+        let scratch = files::temporary_folder()?;
         let folder = self.out.as_deref().unwrap_or(scratch.path());
         let results = self.batch.run(&experiment, folder)?;
         let text = report::gap::report(&results, &sets);

@@ -1,6 +1,6 @@
 use super::run::conclude;
 use crate::experiment::{Experiment, Overrides, batch};
-use crate::{Error, Registry, Result, bundle};
+use crate::{Registry, Result, bundle, files};
 use std::path::PathBuf;
 
 /// Compare exact methods and heuristics on the graphs that are built in
@@ -19,8 +19,7 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, registry: &Registry) -> Result<()> {
-        let scratch =
-            tempfile::tempdir().map_err(|why| Error::writing(&std::env::temp_dir(), why))?;
+        let scratch = files::temporary_folder()?;
         bundle::unpack(scratch.path())?;
         let limits = Overrides {
             time_limit: self.time_limit,

@@ -26,6 +26,11 @@ pub(crate) struct Instance {
     pub target: Option<String>,
 }
 
+/// What a function adds to its file's name. It has no `/`, as it ends the path of a solution.
+fn name_ending(function: &str) -> String {
+    format!(":{}", function.replace('/', "%2F"))
+}
+
 impl Instance {
     /// A whole file.
     fn named(name: String, path: &Path) -> Self {
@@ -53,8 +58,7 @@ impl Instance {
         let all = file.names().into_iter().zip(file.sizes()).enumerate();
         let selected = all.filter(|&(_, (name, size))| selection.admits(name, size));
         let instance = |(index, (name, size)): (usize, (&str, _))| Self {
-            // The name becomes the path of a solution.
-            name: format!("{}:{}", self.name, name.replace('/', "%2F")),
+            name: self.name.clone() + &name_ending(name),
             path: self.path.clone(),
             function: Some(index),
             size,
@@ -71,7 +75,7 @@ pub(crate) fn check_found(
     selection: &Selection,
 ) -> Result<()> {
     let is_found = |wanted: &&String| {
-        let ending = format!(":{}", wanted.replace('/', "%2F"));
+        let ending = name_ending(wanted);
         instances.iter().any(|each| each.name.ends_with(&ending))
     };
     let reason = match selection.functions.iter().find(|name| !is_found(name)) {

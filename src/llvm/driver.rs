@@ -72,8 +72,7 @@ impl Driver<'_> {
     pub fn run(&self, arguments: &[OsString]) -> Result<()> {
         let triple = self.target.map(Machine::load).transpose()?;
         let triple = triple.map(|machine| format!("--target={}", machine.facts.triple));
-        let folder =
-            tempfile::tempdir().map_err(|why| Error::writing(&std::env::temp_dir(), why))?;
+        let folder = files::temporary_folder()?;
         let mut clang = find("clang")?;
         clang.args(&triple).args(arguments);
         let plan = (find("clang")?.arg("-###").args(clang.get_args()))

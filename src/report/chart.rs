@@ -15,6 +15,8 @@ const COLORS: [RGBColor; 7] = [
     RGBColor(0, 0, 0),
     RGBColor(86, 180, 233),
 ];
+/// Added to a style, this keeps its color and dashes its line.
+pub(super) const DASHED: usize = COLORS.len();
 const SIZE: (u32, u32) = (760, 420);
 const LEGEND_ROW: u32 = 20;
 /// Points that fall in one cell of a grid this fine are drawn once, which keeps files small.

@@ -13,6 +13,9 @@ use std::cmp::Ordering;
 /// Times that differ by less than this factor are a tie.
 const NOISE: f64 = 1.1;
 const RESAMPLES: usize = 2000;
+/// With fewer instances, resampling says nothing.
+const MIN_FOR_INTERVAL: usize = 5;
+/// How many of the largest changes are listed.
 const LARGEST: usize = 5;
 
 /// One method's runs in one results folder.
@@ -182,7 +185,7 @@ pub(crate) fn compare(sides: [Side; 2]) -> Result<Comparison> {
         let is_cut_off = |pair: &&Pair| {
             pair[0].seconds >= first.limits.seconds || pair[1].seconds >= second.limits.seconds
         };
-        let spread = if answered.len() >= LARGEST {
+        let spread = if answered.len() >= MIN_FOR_INTERVAL {
             format!("95% interval {low:.3} to {high:.3}")
         } else {
             "too few for an interval".into()

@@ -1,6 +1,6 @@
 //! What each figure shows.
 
-use super::chart::{Chart, Kind, Series};
+use super::chart::{Chart, DASHED, Kind, Series};
 use super::findings::{Findings, Runs};
 use super::summary::median;
 use crate::experiment::Record;
@@ -200,10 +200,9 @@ impl Findings<'_> {
                     Some((number(0)?.max(MIN_SECONDS), number(field)?))
                 };
                 let points = run.progress.split(' ').filter_map(point).collect();
-                // Seven styles on, the color is the same and the line is dashed.
                 series.push(Series {
                     label: format!("{kind}: {}", run.method),
-                    style: style + 7 * (field - 1),
+                    style: style + DASHED * (field - 1),
                     points,
                 });
             }

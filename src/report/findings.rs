@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 #[derive(Clone)]
 pub(super) struct Runs<'a> {
     /// For each method, its median run over the seeds, by cost and then time; `None` if it has none.
+    /// Of two middle runs, it is the worse.
     pub typical: Vec<Option<&'a Record>>,
     pub all: Vec<&'a Record>,
 }

@@ -30,10 +30,7 @@ pub(super) fn table(findings: &Findings) -> Option<Table> {
 /// A line for each method whose allocations leave the set of moves.
 pub(super) fn outside_notes(findings: &Findings) -> String {
     let note = |(index, method): (usize, &String)| {
-        let runs = findings
-            .instances
-            .values()
-            .filter_map(|runs| runs.typical[index]);
+        let runs = findings.of(index);
         let count = runs.filter(|run| !run.outside.is_empty()).count();
         (count > 0).then(|| format!(
             "{} uses moves outside the model on {count} of the functions; there it can cost less than the optimum.\n",

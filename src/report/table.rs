@@ -1,4 +1,4 @@
-//! A table of text cells, as Markdown and as CSV.
+//! A table of text cells, as Markdown, LaTeX and CSV.
 
 use tabled::settings::object::Columns;
 use tabled::settings::{Alignment, Style};
