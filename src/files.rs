@@ -44,6 +44,22 @@ fn decoded(bytes: Vec<u8>) -> String {
     encoding_rs::UTF_8.decode(&bytes).0.into_owned()
 }
 
+/// The contents of a TOML text. `file` names it in messages.
+pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(file: &str, text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let message = error.message();
+        // Serde quotes the unknown key first, and then the known ones.
+        let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+        let reason = match quoted.split_first() {
+            Some((key, known)) if message.starts_with("unknown field") => {
+                Error::unknown("key", key, known).to_string()
+            }
+            _ => message.to_owned(),
+        };
+        Error::at_offset(file, text, error.span().unwrap_or_default().start, reason)
+    })
+}
+
 /// A write's failure, unless it is only that the reader of a pipe has seen enough.
 pub(crate) fn unless_closed(written: std::io::Result<()>) -> std::io::Result<()> {
     match written {

@@ -147,8 +147,7 @@ impl Target {
     /// Parses a target file. `file` names it in messages.
     pub fn parse(file: &str, text: &str) -> Result<Self> {
         let fault = |offset, reason: &str| Error::at_offset(file, text, offset, reason);
-        let parsed: File = toml::from_str(text)
-            .map_err(|error| fault(error.span().unwrap_or_default().start, error.message()))?;
+        let parsed: File = files::parse_toml(file, text)?;
         Self::new(parsed, text)
             .map_err(|(word, reason)| fault(text.rfind(&word).unwrap_or(0), &reason))
     }

@@ -116,7 +116,10 @@ fn is_wanted(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy().to_lowercase();
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
     let unwanted = match entry.file_type().is_dir() {
-        true => entry.path().join(super::manifest::FILE).exists(),
+        // A results folder.
+        true => [super::manifest::FILE, super::runs::FILE]
+            .iter()
+            .all(|file| entry.path().join(file).exists()),
         false => {
             extension.is_some_and(|e| OTHER_EXTENSIONS.contains(&e)) || name.starts_with("readme")
         }

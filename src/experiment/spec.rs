@@ -119,8 +119,7 @@ impl File {
         let text = files::read_text(path)?;
         let fault =
             |offset, reason: &str| Error::at_offset(&path.to_string_lossy(), &text, offset, reason);
-        let mut file: Self = toml::from_str(&text)
-            .map_err(|error| fault(error.span().unwrap_or_default().start, error.message()))?;
+        let mut file: Self = files::parse_toml(&path.to_string_lossy(), &text)?;
         for table in &file.grid {
             let methods = grid::methods(table.get_ref());
             let methods = methods.map_err(|error| fault(table.span().start, &error.to_string()))?;

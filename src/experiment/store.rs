@@ -174,6 +174,9 @@ impl Store {
         let [solution, cuts, trace] = self.paths(&reply.record).map(|path| self.folder.join(path));
         if let Some(text) = &reply.solution {
             files::write(&solution, text)?;
+        } else if solution.exists() {
+            // It is from an earlier try, whose row is gone.
+            fs::remove_file(&solution).map_err(|reason| Error::writing(&solution, reason))?;
         }
         if !reply.cut_log.families.is_empty() {
             let log = serde_json::to_string(&reply.cut_log).expect("a log is plain data");

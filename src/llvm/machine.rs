@@ -1,7 +1,7 @@
 //! What MIR leaves unsaid about a machine: the `[llvm]` section of its target file.
 
 use crate::allocate::{Register, Registers, Target};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 use itertools::iproduct;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -125,8 +125,7 @@ impl Machine {
         let target = Target::load(name)?;
         let source = target.source.clone();
         let fault = |offset, reason: &str| Error::at_offset(name, &source, offset, reason);
-        let file: File = toml::from_str(&source)
-            .map_err(|error| fault(error.span().unwrap_or_default().start, error.message()))?;
+        let file: File = files::parse_toml(name, &source)?;
         let missing = || Error::Input(format!("target `{name}` has no [llvm] section for MIR"));
         Self::new(target, file.llvm.ok_or_else(missing)?).map_err(|word| {
             let reason = format!("`{word}` is no register or class of this target");

@@ -253,7 +253,7 @@ fn a_malformed_target_gets_its_line_and_a_reason() {
     let good = std::fs::read_to_string(project("models/targets/m68k.toml")).unwrap();
     for (old, new, reason) in [
         ("format = 1", "format = 9", "needs a newer regopt"),
-        ("load = 2", "lode = 2", "unknown field `lode`"),
+        ("load = 2", "lode = 2", "unknown key `lode`"),
         ("load = 2", "load = -2", "expected u64"),
         ("data = [\"d0\"", "data = [\"d9\"", "`d9` is in no bank"),
         ("result = \"d0\"", "result = \"x0\"", "`x0` is in no bank"),

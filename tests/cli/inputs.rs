@@ -99,7 +99,10 @@ fn bad_usage_is_explained() {
 fn a_bad_experiment_gets_file_line_and_reason() {
     let sandbox = Sandbox::new();
     for (line, reason) in [
-        ("timelimit = 3", "unknown field `timelimit`"),
+        (
+            "timelimit = 3",
+            "key `timelimit`; did you mean `time-limit`",
+        ),
         ("methods = ['best']", "unknown method `best`"),
         ("seed = 'one'", "invalid type"),
         ("sample = 0", "nonzero"),
@@ -131,4 +134,13 @@ fn fetch_refuses_an_archive_with_another_hash() {
     sandbox.write("mirror/graphs.tar", "not the archive");
     assert_has(&sandbox.run(1, "fetch --from mirror").err, "not the pinned");
     assert!(!sandbox.path("instances").exists());
+}
+
+#[test]
+fn a_folder_with_another_programs_manifest_is_searched() {
+    let sandbox = Sandbox::new();
+    sandbox.write("all/some/manifest.json", "{}");
+    sandbox.write("all/some/rivals", sandbox.read("rivals"));
+    sandbox.run(0, "run all -m optimal -o out");
+    assert_eq!(sandbox.outcomes(), ["rivals optimal optimal 5"]);
 }

@@ -2,7 +2,7 @@
 
 use super::opcode::Opcode;
 use crate::allocate::{Register, Registers, Target};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -120,8 +120,7 @@ impl Machine {
     /// `file` names the target in messages.
     pub fn new(file: &str, target: Target) -> Result<Self> {
         let fault = |offset, reason: &str| Error::at_offset(file, &target.source, offset, reason);
-        let parsed: File = toml::from_str(&target.source)
-            .map_err(|error| fault(error.span().unwrap_or_default().start, error.message()))?;
+        let parsed: File = files::parse_toml(file, &target.source)?;
         let section = (parsed.text)
             .ok_or_else(|| fault(0, "the target has no [text] section, which .fn files need"))?;
         let at = |word: &Spanned<String>, reason: String| fault(word.span().start, &reason);
