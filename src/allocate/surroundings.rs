@@ -15,7 +15,12 @@ pub(super) struct Surroundings {
 impl Surroundings {
     /// Of each instruction of a function, in order.
     pub fn of_function(function: &Function) -> Vec<Self> {
-        let (liveness, mut live) = (Liveness::new(function), LiveSet::new(function));
+        Self::from_liveness(function, &Liveness::new(function))
+    }
+
+    /// The same, for a caller that has the liveness already.
+    pub fn from_liveness(function: &Function, liveness: &Liveness) -> Vec<Self> {
+        let mut live = LiveSet::new(function);
         let of_block = |block| {
             liveness.live_out(function, block, &mut live);
             Self::of_block(function, block, &mut live)

@@ -142,14 +142,13 @@ impl Check {
 
     fn on_functions(&self, registry: &Registry, name: &str) -> Result<(bool, String)> {
         let trial = soundness::Trial::new(registry, name, self.seed)?;
-        let texts = trial.random_functions(self.functions)?;
-        let functions = match &self.on {
-            Some(path) => Program::read(path, None, None)?,
-            None => texts
-                .iter()
-                .map(|text| Program::parse("generated", text, None, None))
-                .flatten_ok()
-                .try_collect()?,
+        let (functions, texts) = match &self.on {
+            Some(path) => (Program::read(path, None, None)?, Vec::new()),
+            None => {
+                let texts = trial.random_functions(self.functions)?;
+                let parse = |text: &String| Program::parse("generated", text, None, None);
+                (texts.iter().map(parse).flatten_ok().try_collect()?, texts)
+            }
         };
         describe(name, "functions", trial.on(&functions), |(index, fault)| {
             let mut text = format!("  {}\n", fault.reason);

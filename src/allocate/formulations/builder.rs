@@ -61,7 +61,7 @@ impl<'a> Builder<'a> {
             capacities: FxHashSet::default(),
         };
         builder.add_saves();
-        let surroundings = Surroundings::of_function(function);
+        let surroundings = Surroundings::from_liveness(function, &builder.vars.liveness);
         builder.add_blocks(&surroundings);
         builder.vars.surroundings = surroundings;
         (builder.model, builder.vars)

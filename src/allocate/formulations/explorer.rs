@@ -4,11 +4,11 @@ use super::assignment::Assignment;
 use super::separator::Separator;
 use super::solve::Solve;
 use super::variables::{Stored, Variables};
-use crate::allocate::{Task, Value};
+use crate::allocate::Value;
 use crate::coalesce::{self, Cost};
 use crate::mip::cutting::CuttingPlanes;
 use crate::mip::tree::Guide;
-use crate::mip::{Model, Relaxation, SolverKind};
+use crate::mip::{Model, Relaxation};
 use crate::{Deadline, Result};
 use rustc_hash::FxHashSet;
 use std::time::{Duration, Instant};
@@ -19,8 +19,7 @@ const COALESCING_SHARE: f64 = 0.05;
 const ROUNDING_SHARE: f64 = 0.7;
 
 pub(super) struct Explorer<'a> {
-    vars: &'a Variables<'a>,
-    task: &'a Task<'a>,
+    separator: &'a Separator<'a>,
     coalescer: &'a coalesce::Method,
     /// The model's.
     constant: Cost,
@@ -62,8 +61,7 @@ impl Explorer<'_> {
             planes, separator, ..
         } = solve;
         let mut explorer = Explorer {
-            vars: &separator.vars,
-            task: separator.task,
+            separator,
             coalescer,
             constant: planes.model.constant,
             tried: FxHashSet::default(),
@@ -71,11 +69,7 @@ impl Explorer<'_> {
             started: Instant::now(),
             coalescing: Duration::ZERO,
         };
-        let needs_search = match solve.awaited_simplex {
-            Some(simplex) => explorer.round(planes, separator, root, simplex)?,
-            None => true,
-        };
-        if needs_search {
+        if !solve.is_first_order || explorer.round(planes, root)? {
             let nodes = planes.search(&mut &*separator, &mut explorer, deadline)?;
             separator.task.session.record().nodes += nodes;
         }
@@ -84,14 +78,9 @@ impl Explorer<'_> {
 
     /// Realizes a whole point near the first-order method's root. Returns whether a search can add
     /// anything, which it cannot if that point parks a value or meets the root's bound.
-    fn round(
-        &mut self,
-        planes: &mut CuttingPlanes,
-        mut separator: &Separator,
-        root: &Relaxation,
-        simplex: SolverKind,
-    ) -> Result<bool> {
-        let deadline = self.task.session.deadline.share(ROUNDING_SHARE);
+    fn round(&mut self, planes: &mut CuttingPlanes, root: &Relaxation) -> Result<bool> {
+        let (mut separator, simplex) = (self.separator, self.separator.program.solver);
+        let deadline = separator.task.session.deadline.share(ROUNDING_SHARE);
         let best = planes.round(&mut separator, root, self.cutoff(), simplex, deadline)?;
         let Some(leaf) = best.leaf else {
             return Ok(true);
@@ -100,7 +89,7 @@ impl Explorer<'_> {
     }
 
     fn note_parked(&mut self, model: &Model, values: &[f64]) {
-        let vars = self.vars;
+        let vars = &self.separator.vars;
         for (index, block) in vars.function.blocks.iter().enumerate() {
             let changes = vars.changes[block.positions()].iter().flatten().flatten();
             let parked = changes.filter(|change| {
@@ -119,7 +108,7 @@ impl Guide for Explorer<'_> {
         if is_leaf || model.fixings.is_empty() {
             self.note_parked(model, values);
         }
-        let (vars, task) = (self.vars, self.task);
+        let (vars, task) = (&self.separator.vars, self.separator.task);
         let has_time = is_leaf || self.coalescing <= self.started.elapsed() / 3;
         if has_time && spill_code(vars, model, values).is_some_and(|code| self.tried.insert(code)) {
             let started = Instant::now();
@@ -138,12 +127,10 @@ impl Guide for Explorer<'_> {
     }
 
     fn cutoff(&self) -> u64 {
-        self.task
-            .cost()
-            .map_or(u64::MAX, |cost| cost.saturating_sub(self.constant))
+        self.separator.goal(self.constant).unwrap_or(u64::MAX)
     }
 
     fn raise_bound(&mut self, bound: u64) {
-        self.task.raise_bound(self.constant + bound);
+        self.separator.task.raise_bound(self.constant + bound);
     }
 }

@@ -109,16 +109,16 @@ impl Allocator for Optimal {
             return Ok(());
         }
         let mut shape = Shape::two_classes(task.target);
-        let mut goes_on = self.relax(task, &mut shape)?;
+        if !self.relax(task, &mut shape)? {
+            return Ok(());
+        }
         let finer = Shape::interchangeable(task.function, task.target).classes;
-        if goes_on && finer != shape.classes {
+        if finer != shape.classes {
             shape.classes = finer;
-            goes_on = self.relax(task, &mut shape)?;
+            if !self.relax(task, &mut shape)? {
+                return Ok(());
+            }
         }
-        if goes_on {
-            self.full.prove(task)
-        } else {
-            Ok(())
-        }
+        self.full.prove(task)
     }
 }

@@ -65,7 +65,7 @@ impl Program {
             proves,
         };
         separator.learn(&model);
-        model.goal = separator.goal(&model);
+        model.goal = separator.goal(model.constant);
         let is_large =
             model.columns.len() * separator.vars.shape.classes.len().max(2) > MAX_SIMPLEX_SIZE;
         let is_first_order = self.root == "first-order" || (self.root == "auto" && is_large);
@@ -82,7 +82,7 @@ impl Program {
         Ok(Solve {
             planes,
             separator,
-            awaited_simplex: is_first_order.then_some(self.solver),
+            is_first_order,
         })
     }
 }

@@ -22,10 +22,10 @@ pub(super) struct Separator<'a> {
 }
 
 impl Separator<'_> {
-    /// The cost at which there is nothing left to prove, without the model's constant.
-    pub fn goal(&self, model: &Model) -> Option<Cost> {
+    /// The cost at which there is nothing left to prove, without the model's `constant`.
+    pub fn goal(&self, constant: Cost) -> Option<Cost> {
         let cost = self.task.cost().filter(|_| self.proves);
-        cost.map(|cost| cost.saturating_sub(model.constant))
+        cost.map(|cost| cost.saturating_sub(constant))
     }
 
     /// Takes the task's best allocation as the start, and as the test of every cut.
@@ -73,6 +73,6 @@ impl Separation for &Separator<'_> {
             self.task
                 .raise_bound(model.constant + relaxation.integer_bound());
         }
-        self.goal(model)
+        self.goal(model.constant)
     }
 }

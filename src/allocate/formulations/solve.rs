@@ -4,7 +4,7 @@ use super::Variables;
 use super::separator::Separator;
 use crate::coalesce::Cost;
 use crate::mip::cutting::CuttingPlanes;
-use crate::mip::{Branching, Ending, Event, Model, Relaxation, SolverKind};
+use crate::mip::{Branching, Ending, Event, Model, Relaxation};
 use crate::{Deadline, Result};
 
 /// The most rounds of separation at the root.
@@ -22,8 +22,8 @@ type Receiver<'a> = dyn FnMut(&Variables, &Model, &[f64]) -> Result<()> + 'a;
 pub(super) struct Solve<'a> {
     pub planes: CuttingPlanes,
     pub separator: Separator<'a>,
-    /// The solver that takes over after the root, if that is the first-order method's.
-    pub awaited_simplex: Option<SolverKind>,
+    /// Whether the root is the first-order method's. The program's solver takes over after it.
+    pub is_first_order: bool,
 }
 
 impl Solve<'_> {
@@ -37,9 +37,11 @@ impl Solve<'_> {
             planes, separator, ..
         } = self;
         // The first-order method looks at the clock seldom, and its last bound must arrive in time.
-        let deadline = self
-            .awaited_simplex
-            .map_or(deadline, |_| deadline.share(0.92));
+        let deadline = if self.is_first_order {
+            deadline.share(0.92)
+        } else {
+            deadline
+        };
         let root = planes.tighten(&mut &*separator, ROUNDS, deadline)?;
         separator.task.session.record().cuts.absorb(&planes.log);
         let constant = planes.model.constant;
@@ -70,8 +72,8 @@ impl Solve<'_> {
             Ok(Ending::Finished(()))
         } else if !separator.program.branches {
             Ok(Ending::OutOfTime)
-        } else if let Some(simplex) = self.awaited_simplex {
-            self.finish_by_rounding(&root, simplex, deadline, report)
+        } else if self.is_first_order {
+            self.finish_by_rounding(&root, deadline, report)
         } else if model.is_solved_by(&root.values) {
             (report.solution)(&separator.vars, model, &root.values).map(Ending::Finished)
         } else {
@@ -83,12 +85,12 @@ impl Solve<'_> {
     fn finish_by_rounding(
         mut self,
         root: &Relaxation,
-        simplex: SolverKind,
         deadline: Deadline,
         report: &mut Report,
     ) -> Result<Ending<()>> {
         let (planes, separator) = (&mut self.planes, &mut self.separator);
         let cutoff = planes.model.goal.unwrap_or(u64::MAX);
+        let simplex = separator.program.solver;
         let mut best = planes.round(&mut &*separator, root, cutoff, simplex, deadline)?;
         // The solver's search would begin by solving the root again, which only pays among registers.
         let solver_searches = separator.vars.shape.is_exact();

@@ -5,13 +5,12 @@ use super::matrix::Matrix;
 use itertools::izip;
 
 /// The columns' or the rows' half of the iteration, measured from the last restart.
-#[derive(Default)]
 pub(super) struct Side {
     /// The gradient at the restart.
-    pub slope: Vec<f32>,
-    pub step: Vec<f32>,
-    pub lower: Vec<f32>,
-    pub upper: Vec<f32>,
+    slope: Vec<f32>,
+    step: Vec<f32>,
+    lower: Vec<f32>,
+    upper: Vec<f32>,
     point: Vec<f32>,
     /// The point, mirrored at where the last step led.
     mirrored: Vec<f32>,
