@@ -12,11 +12,17 @@ fn every_bundled_cut_is_sound() {
 #[test]
 fn a_faulty_cut_for_functions_gets_a_counterexample_that_reproduces() {
     let sandbox = Sandbox::with_plugins();
-    let first = sandbox.run(1, "cuts check never-stored").out;
-    assert_has(&first, "never-stored: FAILED");
-    assert_has(&first, "cuts off this allocation");
-    let (_, again) = first.split_once("to see it again: ").unwrap();
-    assert_eq!(sandbox.run(1, again).out, first);
+    for (cut, fault) in [
+        ("never-stored", ">= 1"),
+        ("one-to-a-class", "in a model with classes of registers"),
+    ] {
+        let first = sandbox.run(1, &format!("cuts check {cut}")).out;
+        assert_has(&first, &format!("{cut}: FAILED"));
+        assert_has(&first, fault);
+        assert_has(&first, "cuts off this allocation");
+        let (_, again) = first.split_once("to see it again: ").unwrap();
+        assert_eq!(sandbox.run(1, again).out, first);
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Writes a function's model block by block. The rows are in `transition`, `instruction` and `capacity`.
 
 use super::shape::{Points, Shape};
-use super::variables::{Change, Holdings, Link, Meaning, Moment, Phase, State, Stored, Variables};
+use super::variables::{Change, Holdings, Link, Moment, Phase, Start, State, Stored, Variables};
 use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{Function, LiveSet, Liveness, Origin, Registers, Target, Value};
 use crate::coalesce::Cost;
@@ -50,7 +50,8 @@ impl<'a> Builder<'a> {
             saves: Vec::new(),
             links: Vec::new(),
             moments: Vec::new(),
-            meanings: Vec::new(),
+            paid_in_order: Vec::new(),
+            charges: Vec::new(),
         };
         let mut builder = Self {
             model: Model::default(),
@@ -75,9 +76,9 @@ impl<'a> Builder<'a> {
         for class in self.vars.shape.classes.clone() {
             let optional = (class & target.callee_saved & target.allocatable) - written;
             let mut saves: Vec<Variable> = Vec::new();
-            for (earlier, register) in optional.iter().enumerate() {
+            for register in optional.iter() {
                 let name = format!("saved_{register}");
-                let save = self.binary(name, cost, Meaning::Saved(optional, earlier));
+                let save = self.model.binary(name, cost);
                 saves
                     .last()
                     .into_iter()
@@ -98,6 +99,8 @@ impl<'a> Builder<'a> {
                 for (&earlier, &later) in saves.tuple_windows() {
                     self.model.require("order", constraint!(later <= earlier));
                 }
+                let optional = (alike & target.callee_saved & target.allocatable) - written;
+                self.vars.paid_in_order.push(optional);
             }
         }
     }
@@ -164,8 +167,10 @@ impl<'a> Builder<'a> {
 
     fn add_joined_state(&mut self, value: Value, moment: Moment) -> usize {
         let declaration = &self.vars.function.values[value];
-        let held = self.add_holdings(value, moment, moment, declaration.class);
+        let held = self.add_holdings(value, moment, declaration.class);
         let state = State {
+            start: Start::Join,
+            registers: declaration.class,
             stored: self.add_storage(value, moment, &held),
             held,
             parked: None,
@@ -173,34 +178,18 @@ impl<'a> Builder<'a> {
         self.add_state(value, state)
     }
 
-    pub fn binary(&mut self, name: String, cost: Cost, meaning: Meaning) -> Variable {
-        self.vars.meanings.push(meaning);
-        self.model.binary(name, cost)
-    }
-
     /// The name of a variable: its letter, the value's number, the instruction's and the phase.
     pub fn name(letter: &str, value: Value, (at, phase): Moment) -> String {
         format!("{letter}_{value}_{at}{}", ["e", "r", "w"][phase as usize])
     }
 
-    /// One x for each class that has one of `registers`. A warm start reads them at `probe`.
-    pub fn add_holdings(
-        &mut self,
-        value: Value,
-        moment: Moment,
-        probe: Moment,
-        registers: Registers,
-    ) -> Holdings {
+    /// One x for each class that has one of `registers`.
+    pub fn add_holdings(&mut self, value: Value, moment: Moment, registers: Registers) -> Holdings {
         let classes = 0..self.vars.shape.classes.len();
         let holding = |index: usize| {
             let class = self.vars.shape.classes[index] & registers;
             let name = || format!("{}_{index}", Self::name("x", value, moment));
-            (!class.is_empty()).then(|| {
-                (
-                    index,
-                    self.binary(name(), 0, Meaning::Held(value, probe, class)),
-                )
-            })
+            (!class.is_empty()).then(|| (index, self.model.binary(name(), 0)))
         };
         classes.filter_map(holding).collect()
     }
@@ -214,11 +203,7 @@ impl<'a> Builder<'a> {
             Origin::Computed if self.vars.shape.exclusive => {
                 held.first().map_or(Stored::Yes, |x| Stored::Unless(x.1))
             }
-            Origin::Computed => Stored::If(self.binary(
-                Self::name("m", value, moment),
-                0,
-                Meaning::Stored(value, moment),
-            )),
+            Origin::Computed => Stored::If(self.model.binary(Self::name("m", value, moment), 0)),
         }
     }
 
@@ -317,7 +302,7 @@ impl<'a> Builder<'a> {
             self.model
                 .require(family, constraint!(due >= excess.clone()));
         }
-        self.vars.meanings.push(Meaning::Charge(excesses));
+        self.vars.charges.push((due, excesses));
         due.into()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::shape::Points;
-use super::variables::{Change, Meaning, Occupant, Phase, State, Stored};
+use super::variables::{Occupant, Phase, Start, State, Stored};
 use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{Instruction, Operand, Origin, Registers, Role, Value};
 use good_lp::{Expression, Variable, constraint};
@@ -78,7 +78,7 @@ impl Builder<'_> {
         let touched = group
             .iter()
             .fold(Registers::EMPTY, |all: Registers, next: &Instruction| {
-                all | self.touched(next)
+                all | self.vars.touched(next)
             });
         for &(value, survives) in &around.live {
             let (class, points) = (function.values[value].class, self.points(value));
@@ -89,27 +89,12 @@ impl Builder<'_> {
             let decides = is_wanted || is_clobbered || (is_touched && points == Points::Needed);
             if decides && !group[0].glued {
                 let registers = self.readable(at, around, (value, survives));
-                self.arrive(value, at, registers, (is_read, is_wanted));
+                self.arrive(value, at, registers, is_wanted);
             } else if is_touched && !self.cursors[value].is_resting {
                 // Leaving a register takes no move, so a glued instruction allows it too.
                 self.depart(value, (at, Phase::Read), class - around.busy[0]);
             }
         }
-    }
-
-    /// The banks in which an instruction has an operand or destroys a register.
-    pub fn touched(&self, instruction: &Instruction) -> Registers {
-        let used = instruction
-            .operands
-            .iter()
-            .fold(instruction.clobbers, |all, operand| all | operand.allowed);
-        let banks = self
-            .vars
-            .target
-            .banks
-            .iter()
-            .filter(|&&bank| !(bank & used).is_empty());
-        banks.fold(Registers::EMPTY, |all, &bank| all | bank)
     }
 
     fn add_instruction(&mut self, at: usize, around: &Surroundings) {
@@ -158,18 +143,8 @@ impl Builder<'_> {
                 (operand.role == Role::EarlyDef).then(|| occupant(self, operand.value, registers)),
             );
         }
-        let banks = self.touched(instruction);
-        let moved = self.vars.changes[at][Phase::Read as usize].iter();
-        let bank = |change: &Change| {
-            self.vars
-                .target
-                .bank_of(function.values[change.value].class)
-        };
-        self.add_capacities(
-            &readers,
-            moved.fold(banks, |banks, change| banks | bank(change)),
-        );
-        self.add_capacities(&writers, banks);
+        self.add_capacities(&readers, self.vars.banks_counted_at(at));
+        self.add_capacities(&writers, self.vars.touched(instruction));
         self.add_costs(instruction, &placed, surviving_source);
     }
 
@@ -223,11 +198,9 @@ impl Builder<'_> {
         if operand.foldable && has_slot {
             let price =
                 self.vars.target.prices.fold * if operand.role == Role::Tied { 2 } else { 1 };
-            let fold = self.binary(
-                format!("f_{at}_{position}"),
-                price * self.frequency,
-                Meaning::Folded(at, position),
-            );
+            let fold = self
+                .model
+                .binary(format!("f_{at}_{position}"), price * self.frequency);
             self.vars.folds.insert((at, position), fold);
             placed.fold = Some(fold);
         }
@@ -258,7 +231,9 @@ impl Builder<'_> {
             _ => Stored::No,
         };
         let state = State {
-            held: self.add_holdings(value, moment, moment, registers),
+            start: Start::Definition,
+            registers,
+            held: self.add_holdings(value, moment, registers),
             parked: None,
             stored: placed.fold.map_or(unfolded, Stored::If),
         };

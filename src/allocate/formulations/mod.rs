@@ -6,6 +6,7 @@ mod assignment;
 mod builder;
 mod capacity;
 mod cut;
+mod encoding;
 mod explorer;
 pub(super) mod goodwin_wilken;
 mod instruction;
@@ -17,6 +18,8 @@ mod shape;
 mod solve;
 pub(crate) mod soundness;
 mod split;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod transition;
 mod variables;

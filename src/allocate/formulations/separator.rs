@@ -1,7 +1,7 @@
 //! A function model's side of the cutting-plane loop.
 
+use super::encoding::encode;
 use super::program::Program;
-use super::timeline::encode;
 use super::{Point, Variables};
 use crate::allocate::Task;
 use crate::coalesce::Cost;
@@ -30,12 +30,16 @@ impl Separator<'_> {
 
     /// Takes the task's best allocation as the start, and as the test of every cut.
     pub fn learn(&mut self, model: &Model) {
-        let shape = &self.vars.shape;
-        // The vector would not show the copies inside a class, which cuts may ask for.
-        let is_of_use = shape.is_exact() || !(shape.sees_copies || self.program.cuts.is_empty());
-        let best = self.task.best().filter(|_| is_of_use);
-        let vector = best.map(|best| encode(&self.vars, model, &best));
-        self.known = vector.filter(|vector| model.is_solved_by(vector));
+        let is_of_use = self.vars.shape.is_exact() || !self.program.cuts.is_empty();
+        let Some(best) = self.task.best().filter(|_| is_of_use) else {
+            return;
+        };
+        let vector = encode(&self.vars, model, &best);
+        self.known = model.is_solved_by(&vector).then_some(vector);
+        if self.known.is_none() {
+            let reason = "the model lacks the best allocation, so no cut is tested against it";
+            self.task.trace(|| reason.into());
+        }
     }
 }
 

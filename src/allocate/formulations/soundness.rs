@@ -1,12 +1,17 @@
 //! Tests a family of cuts for functions: the solver looks for an allocation that one of its rows cuts off.
+//!
+//! Each solution of the full model is an allocation. One of a relaxed model need not be, and a cut
+//! may remove it, so there it is first realized, and the allocation's own vector decides.
 
-use super::assignment::as_stated;
+use super::assignment::{Assignment, as_stated};
+use super::encoding::encode;
 use super::program::Program;
+use super::separator::Separator;
 use super::shape::{Points, Shape};
 use super::solve::Solve;
-use crate::allocate::{Allocation, Target, Task, text};
-use crate::coalesce::Session;
+use crate::allocate::{Allocation, Target, Task, check, text};
 use crate::coalesce::lab::soundness::Verdict;
+use crate::coalesce::{self, Session};
 use crate::mip::cutting::Separation;
 use crate::mip::{Branching, Effort, Ending, Event, Model, Row, export};
 use crate::spelling::Spelling;
@@ -18,6 +23,8 @@ const SECONDS: f64 = 600.0;
 const POINTS: usize = 3;
 /// Each row takes an integer program, so a function's rows are sampled.
 const ROWS_TESTED: usize = 8;
+/// The same for each relaxed model, where every row also meets every allocation that was found.
+const RELAXED_ROWS_TESTED: usize = 3;
 
 /// How a family fails on a function.
 pub(crate) struct Fault {
@@ -30,6 +37,8 @@ pub(crate) struct Fault {
 /// One family under test.
 pub(crate) struct Trial {
     program: Program,
+    /// Realizes the solutions of relaxed models.
+    coalescer: coalesce::Method,
     seed: u64,
 }
 
@@ -42,11 +51,34 @@ impl From<Error> for Fault {
     }
 }
 
+/// The shapes of `appel-george` and `optimal`, the last refined at random.
+pub(super) fn relaxed_shapes(task: &Task, rng: &mut Rng) -> [Shape; 4] {
+    let (function, target) = (task.function, task.target);
+    let everywhere = itertools::iproduct!(0..function.blocks.len(), function.all_values());
+    [
+        Shape::banks(target),
+        Shape {
+            exclusive: true,
+            ..Shape::banks(target)
+        },
+        Shape::two_classes(target),
+        Shape {
+            detailed: everywhere.filter(|_| rng.bool()).collect(),
+            ..Shape::interchangeable(function, target)
+        },
+    ]
+}
+
 impl Trial {
     pub fn new(registry: &Registry, cut: &str, seed: u64) -> Result<Self> {
         let spelling = "goodwin-wilken".parse::<Spelling>()?.with("cuts", cut);
         let program = Program::new(registry, &spelling, Effort::Lean)?;
-        Ok(Self { program, seed })
+        let coalescer = registry.method("optimistic")?;
+        Ok(Self {
+            program,
+            coalescer,
+            seed,
+        })
     }
 
     /// The texts of `count` files with one seeded function each, the smallest first.
@@ -77,43 +109,91 @@ impl Trial {
     fn examine(&self, function: &text::Program) -> Result<usize, Fault> {
         let (session, mut rng) = (Session::new(SECONDS), Rng::with_seed(self.seed));
         let task = Task::new(&function.function, function.target(), &session);
+        let mut tested = self.examine_full(&task, &mut rng)?;
+        let mut allocations = Vec::new();
+        for shape in relaxed_shapes(&task, &mut rng) {
+            tested += self.examine_relaxed(&task, shape, &mut allocations, &mut rng)?;
+        }
+        Ok(tested)
+    }
+
+    fn examine_full(&self, task: &Task, rng: &mut Rng) -> Result<usize, Fault> {
         let shape = Shape::registers(task.target, Points::Needed);
-        let Solve {
-            planes, separator, ..
-        } = self.program.start(&task, shape, false)?;
-        let (mut model, mut rows) = planes.without_cuts();
-        if model.columns.is_empty() {
-            return Ok(0);
-        }
-        for _ in 0..POINTS {
-            if let Ending::Finished(point) = self
-                .program
-                .solver
-                .start()
-                .relax(&model, session.deadline)?
-            {
-                rows.extend((&separator).rows(&model, 0, Some(&point.values))?);
-            }
-            model
-                .columns
-                .iter_mut()
-                .for_each(|column| column.cost = rng.u8(..8).into());
-        }
-        model
-            .columns
-            .iter_mut()
-            .for_each(|column| column.cost = 0.0);
+        let (separator, mut model, rows) = self.provoke(task, shape, rng)?;
         let rows = rng.choose_multiple(rows, ROWS_TESTED);
         for row in &rows {
-            if let Some(values) = self.violator(&mut model, row, &session)? {
-                let allocation = Some(as_stated(&separator.vars, &model, &values)?);
+            if let Some(values) = self.violator(&mut model, row, task.session)? {
                 return Err(Fault {
                     reason: export::describe(&model, row),
-                    allocation,
+                    allocation: Some(as_stated(&separator.vars, &model, &values)?),
                 });
             }
         }
         Ok(rows.len())
+    }
+
+    /// `allocations` gains those that are found, for the next shapes.
+    fn examine_relaxed(
+        &self,
+        task: &Task,
+        shape: Shape,
+        allocations: &mut Vec<Allocation>,
+        rng: &mut Rng,
+    ) -> Result<usize, Fault> {
+        let (Separator { vars, .. }, mut model, rows) = self.provoke(task, shape, rng)?;
+        let sample = rng.choose_multiple(&rows, RELAXED_ROWS_TESTED);
+        for row in &sample {
+            let Some(values) = self.violator(&mut model, row, task.session)? else {
+                continue;
+            };
+            let assignment = Assignment::new(&vars, &model, &values);
+            let assigned = assignment.solve(&self.coalescer, task.session.deadline, self.seed)?;
+            if let Some((allocation, _)) = assigned {
+                check(task.function, task.target, &allocation).map_err(Error::Failure)?;
+                allocations.push(allocation);
+            }
+        }
+        for allocation in allocations {
+            let vector = encode(&vars, &model, allocation);
+            let violated = rows.iter().find(|row| row.cuts_off(&vector));
+            if let Some(row) = violated.filter(|_| model.is_solved_by(&vector)) {
+                let row = export::describe(&model, row);
+                return Err(Fault {
+                    reason: format!("{row}, in a model with classes of registers"),
+                    allocation: Some(allocation.clone()),
+                });
+            }
+        }
+        Ok(sample.len())
+    }
+
+    /// The model of this shape with no costs, and the rows that the family offers at some vertices.
+    fn provoke<'a>(
+        &'a self,
+        task: &'a Task,
+        shape: Shape,
+        rng: &mut Rng,
+    ) -> Result<(Separator<'a>, Model, Vec<Row>)> {
+        let Solve {
+            planes, separator, ..
+        } = self.program.start(task, shape, false)?;
+        let (mut model, mut rows) = planes.without_cuts();
+        if model.columns.is_empty() {
+            return Ok((separator, model, Vec::new()));
+        }
+        for _ in 0..POINTS {
+            let mut solver = self.program.solver.start();
+            if let Ending::Finished(point) = solver.relax(&model, task.session.deadline)? {
+                rows.extend((&separator).rows(&model, 0, Some(&point.values))?);
+            }
+            for column in &mut model.columns {
+                column.cost = rng.u8(..8).into();
+            }
+        }
+        for column in &mut model.columns {
+            column.cost = 0.0;
+        }
+        Ok((separator, model, rows))
     }
 
     /// A solution of the model that violates the row, if there is one.

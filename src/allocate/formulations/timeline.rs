@@ -1,133 +1,163 @@
-//! An allocation as a vector of a model's variables: the warm start, and the test of every cut.
+//! What an allocation has in its registers and slots, from one moment to the next.
 
-use super::variables::{Meaning, Moment, Variables};
-use crate::allocate::{Allocation, Location, Move, Origin, Register, Registers, Value};
-use crate::mip::Model;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::allocate::{
+    Allocation, Function, Liveness, Location, Move, Origin, Register, Registers, Role, Value,
+};
 
-/// The values in registers, and those whose slots are up to date.
-#[derive(Clone, Default, PartialEq)]
-struct Contents {
-    registers: BTreeMap<Register, Value>,
-    stored: BTreeSet<Value>,
+/// What holds on every path into a block.
+#[derive(Clone, PartialEq)]
+struct Entry {
+    /// By register.
+    holders: Vec<Option<Value>>,
+    /// For each value that is live into the block, whether its slot is up to date.
+    stored: Vec<bool>,
 }
 
-impl Contents {
-    fn put(&mut self, value: Value, register: Option<Register>) {
-        self.registers.retain(|_, held| *held != value);
-        self.registers
-            .extend(register.map(|register| (register, value)));
+impl Entry {
+    fn meet(mut self, other: &Self) -> Self {
+        for (ours, theirs) in self.holders.iter_mut().zip(&other.holders) {
+            *ours = ours.filter(|&value| Some(value) == *theirs);
+        }
+        for (ours, theirs) in self.stored.iter_mut().zip(&other.stored) {
+            *ours &= theirs;
+        }
+        self
     }
 }
 
-/// Walks a block from `contents`, and shows `see` each moment. Returns the contents at its end.
-fn walk(
-    vars: &Variables,
-    allocation: &Allocation,
-    block: usize,
-    mut contents: Contents,
-    see: &mut dyn FnMut(&Contents),
-) -> Contents {
-    for at in vars.function.blocks[block].positions() {
-        let (instruction, step) = (&vars.function.instructions[at], &allocation.steps[at]);
-        see(&contents);
+/// Replays a checked allocation, one block at a time.
+pub(super) struct Timeline<'a> {
+    function: &'a Function,
+    liveness: &'a Liveness,
+    allocation: &'a Allocation,
+    /// By block.
+    entries: Vec<Option<Entry>>,
+    /// By register.
+    holders: Vec<Option<Value>>,
+    /// By value: the register that it last entered, which it may have lost since.
+    entered: Vec<Option<Register>>,
+    /// By value.
+    stored: Vec<bool>,
+    /// The registers that the allocation writes.
+    pub written: Registers,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(
+        function: &'a Function,
+        liveness: &'a Liveness,
+        allocation: &'a Allocation,
+        register_count: usize,
+    ) -> Self {
+        let mut timeline = Self {
+            function,
+            liveness,
+            allocation,
+            entries: vec![None; function.blocks.len()],
+            holders: vec![None; register_count],
+            entered: vec![None; function.values.len()],
+            stored: vec![false; function.values.len()],
+            written: Registers::EMPTY,
+        };
+        timeline.entries[0] = Some(timeline.entry_into(0));
+        let order = function.reverse_postorder();
+        while timeline.narrow_entries(&order) {}
+        timeline
+    }
+
+    fn entry_into(&self, block: usize) -> Entry {
+        let live = self.liveness.live_in(block).iter();
+        Entry {
+            holders: self.holders.clone(),
+            stored: live.map(|&value| self.stored[value]).collect(),
+        }
+    }
+
+    /// Runs each block once. Returns whether any entry changed.
+    fn narrow_entries(&mut self, order: &[usize]) -> bool {
+        let mut changed = false;
+        for &index in order {
+            let block = &self.function.blocks[index];
+            self.enter(index);
+            for at in block.positions() {
+                self.run_moves(at);
+                self.run_instruction(at);
+            }
+            for &next in &block.successors {
+                let known = self.entries[next].iter();
+                let met = Some(known.fold(self.entry_into(next), Entry::meet));
+                changed |= self.entries[next] != met;
+                self.entries[next] = met;
+            }
+        }
+        changed
+    }
+
+    /// Goes to the start of a block.
+    pub fn enter(&mut self, block: usize) {
+        let entry = self.entries[block].as_ref();
+        let entry = entry.expect("a predecessor comes first in reverse postorder");
+        self.holders.clone_from(&entry.holders);
+        for (register, holder) in self.holders.iter().enumerate() {
+            if let Some(value) = *holder {
+                self.entered[value] = Some(Register::new(register));
+            }
+        }
+        for (&value, &stored) in self.liveness.live_in(block).iter().zip(&entry.stored) {
+            self.stored[value] = stored;
+        }
+    }
+
+    /// Makes the moves before an instruction, and clears the registers of its early results.
+    pub fn run_moves(&mut self, at: usize) {
+        let step = &self.allocation.steps[at];
         for &shift in &step.moves {
             match shift {
-                Move::Store(value, _) => drop(contents.stored.insert(value)),
-                _ => contents.put(shift.value(), shift.destination()),
+                Move::Store(value, _) => self.stored[value] = true,
+                _ => self.put(shift.value(), shift.destination()),
             }
         }
-        see(&contents);
-        contents
-            .registers
-            .retain(|&register, _| !instruction.clobbers.contains(register));
-        for (operand, &location) in instruction
-            .operands
-            .iter()
-            .zip(&step.operands)
-            .filter(|pair| pair.0.role.writes())
-        {
-            contents.put(operand.value, location.register());
-            contents.stored.remove(&operand.value);
-            if location == Location::Memory
-                || vars.function.values[operand.value].origin == Origin::Argument
-            {
-                contents.stored.insert(operand.value);
+        let operands = self.function.instructions[at].operands.iter();
+        for (operand, location) in operands.zip(&step.operands) {
+            if let (Role::EarlyDef, Some(register)) = (operand.role, location.register()) {
+                self.holders[register] = None;
             }
         }
-        see(&contents);
     }
-    contents
-}
 
-/// The contents at each phase of each instruction, on every path.
-fn timeline(vars: &Variables, allocation: &Allocation) -> Vec<Contents> {
-    let (function, order) = (vars.function, vars.function.reverse_postorder());
-    let mut entries: Vec<Option<Contents>> = vec![None; function.blocks.len()];
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &block in &order {
-            let exit = walk(
-                vars,
-                allocation,
-                block,
-                entries[block].clone().unwrap_or_default(),
-                &mut |_| (),
-            );
-            for &next in &function.blocks[block].successors {
-                let mut met = entries[next].clone().unwrap_or_else(|| exit.clone());
-                met.registers
-                    .retain(|register, value| exit.registers.get(register) == Some(value));
-                met.stored.retain(|value| {
-                    exit.stored.contains(value)
-                        && vars.liveness.live_in(next).binary_search(value).is_ok()
-                });
-                changed |= entries[next].replace(met.clone()) != Some(met);
-            }
+    /// Destroys an instruction's clobbers, and writes its results.
+    pub fn run_instruction(&mut self, at: usize) {
+        let instruction = &self.function.instructions[at];
+        for register in instruction.clobbers.iter() {
+            self.holders[register] = None;
+        }
+        let operands = instruction.operands.iter();
+        let placed = operands.zip(&self.allocation.steps[at].operands);
+        for (operand, &location) in placed.filter(|(operand, _)| operand.role.writes()) {
+            self.put(operand.value, location.register());
+            self.stored[operand.value] = location == Location::Memory
+                || self.function.values[operand.value].origin == Origin::Argument;
         }
     }
-    let mut moments = Vec::new();
-    for (block, entry) in entries.into_iter().enumerate() {
-        walk(
-            vars,
-            allocation,
-            block,
-            entry.unwrap_or_default(),
-            &mut |contents| moments.push(contents.clone()),
-        );
-    }
-    moments
-}
 
-/// The vector of a checked allocation. It satisfies the model only if the model has its moves.
-pub(super) fn encode(vars: &Variables, model: &Model, allocation: &Allocation) -> Vec<f64> {
-    let moments = timeline(vars, allocation);
-    let contents = |(at, phase): Moment| &moments[3 * at + phase as usize];
-    let written: Registers = moments
-        .iter()
-        .flat_map(|contents| contents.registers.keys().copied())
-        .collect();
-    let mut vector = Vec::with_capacity(vars.meanings.len());
-    for meaning in &vars.meanings {
-        vector.push(match meaning {
-            Meaning::Held(value, moment, class) => f64::from(
-                class
-                    .iter()
-                    .any(|register| contents(*moment).registers.get(&register) == Some(value)),
-            ),
-            Meaning::Stored(value, moment) => f64::from(contents(*moment).stored.contains(value)),
-            Meaning::Folded(at, operand) => {
-                f64::from(allocation.steps[*at].operands[*operand] == Location::Memory)
-            }
-            Meaning::Saved(registers, earlier) => {
-                f64::from((written & *registers).len() > *earlier)
-            }
-            Meaning::Charge(excesses) => excesses
-                .iter()
-                .map(|excess| model.evaluate(excess, &vector))
-                .fold(0.0, f64::max),
-            Meaning::Never => 0.0,
-        });
+    fn put(&mut self, value: Value, register: Option<Register>) {
+        if let Some(left) = self.register(value) {
+            self.holders[left] = None;
+        }
+        if let Some(register) = register {
+            self.holders[register] = Some(value);
+            self.written = self.written | Registers::only(register);
+        }
+        self.entered[value] = register;
     }
-    vector
+
+    /// The register that holds a value now.
+    pub fn register(&self, value: Value) -> Option<Register> {
+        self.entered[value].filter(|&register| self.holders[register] == Some(value))
+    }
+
+    /// Whether a live value's slot is up to date now.
+    pub fn is_stored(&self, value: Value) -> bool {
+        self.stored[value]
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::shape::Points;
-use super::variables::{Holdings, Meaning, Moment, Phase, State, Stored};
+use super::variables::{Holdings, Moment, Phase, Start, State, Stored};
 use crate::allocate::{Origin, Registers, Value};
 use good_lp::{Expression, Variable, constraint};
 
@@ -35,18 +35,12 @@ impl Builder<'_> {
     ///
     /// Entering a class costs a copy, `enter[c] >= x'[c] - x[c]`. Coming from no register costs the
     /// rest of a load, `load >= y' - y`.
-    pub fn arrive(
-        &mut self,
-        value: Value,
-        at: usize,
-        registers: Registers,
-        (is_read, may_load): (bool, bool),
-    ) {
+    pub fn arrive(&mut self, value: Value, at: usize, registers: Registers, may_load: bool) {
         let (moment, before) = ((at, Phase::Read), self.state(value).clone());
-        // A value that is not read has to last through the instruction to count as held.
-        let probe = if is_read { moment } else { (at, Phase::Write) };
-        let held = self.add_holdings(value, moment, probe, registers);
+        let held = self.add_holdings(value, moment, registers);
         let after = State {
+            start: Start::Arrival { may_load },
+            registers,
             stored: self.next_storage(value, moment, &held, self.may_store(value)),
             held,
             parked: None,
@@ -97,9 +91,11 @@ impl Builder<'_> {
         let registers = registers & classes.fold(Registers::EMPTY, |all, class| all | class);
         let parks =
             self.points(value) == Points::Own && self.has_choice(function.values[value].class);
-        let held = self.add_holdings(value, moment, (moment.0, Phase::Write), registers);
+        let held = self.add_holdings(value, moment, registers);
         let after = State {
-            parked: parks.then(|| self.binary(Self::name("w", value, moment), 0, Meaning::Never)),
+            start: Start::Departure,
+            registers,
+            parked: parks.then(|| self.model.binary(Self::name("w", value, moment), 0)),
             stored: self.next_storage(value, moment, &held, has_gap && self.may_store(value)),
             held,
         };

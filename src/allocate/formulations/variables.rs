@@ -2,7 +2,7 @@
 
 use super::shape::Shape;
 use crate::allocate::surroundings::Surroundings;
-use crate::allocate::{Function, Liveness, Registers, Target, Value};
+use crate::allocate::{Function, Instruction, Liveness, Registers, Target, Value};
 use good_lp::{Expression, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -45,9 +45,27 @@ impl From<Stored> for Expression {
 /// Variables `x[c]`, each with the index of its class.
 pub(super) type Holdings = SmallVec<[(usize, Variable); 2]>;
 
+/// How a state begins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
+    /// It does not: it stands for a machine register in [`Link`]s.
+    Machine,
+    /// At a block with several predecessors.
+    Join,
+    /// As an instruction's result.
+    Definition,
+    /// At a point of decision, where the value may enter a register.
+    Arrival { may_load: bool },
+    /// Where the value may only leave its register.
+    Departure,
+}
+
 /// Where one value is, from one moment until its next state.
 #[derive(Debug, Clone)]
 pub(super) struct State {
+    pub start: Start,
+    /// The registers that it could be in at the start.
+    pub registers: Registers,
     /// `x[c]`: it is in a register of class c. Other classes are ruled out.
     pub held: Holdings,
     /// `w`: it is in some register, and will pay a copy to be in a particular one.
@@ -60,6 +78,8 @@ impl State {
     /// Stands for a machine register in [`Link`]s.
     pub fn register() -> Self {
         Self {
+            start: Start::Machine,
+            registers: Registers::EMPTY,
             held: SmallVec::new(),
             parked: None,
             stored: Stored::No,
@@ -107,19 +127,6 @@ pub(super) struct Occupant {
     pub registers: Registers,
 }
 
-/// When a variable is 1 in a given allocation.
-pub(super) enum Meaning {
-    Held(Value, Moment, Registers),
-    Stored(Value, Moment),
-    /// An operand, by its instruction and position.
-    Folded(usize, usize),
-    /// The allocation writes more than this many of these registers.
-    Saved(Registers, usize),
-    /// A cost that is due as far as the largest of these is above 0.
-    Charge(Vec<Expression>),
-    Never,
-}
-
 /// The variables of one model of one function.
 pub struct Variables<'a> {
     pub(super) function: &'a Function,
@@ -140,8 +147,10 @@ pub struct Variables<'a> {
     pub(super) links: Vec<Link>,
     /// Sets of states that hold at one moment, and so have different registers. Empty like `links`.
     pub(super) moments: Vec<Vec<Occupant>>,
-    /// By column.
-    pub(super) meanings: Vec<Meaning>,
+    /// Sets of callee-saved registers that are alike, and so are paid for in order.
+    pub(super) paid_in_order: Vec<Registers>,
+    /// The costs that are due as far as the largest of their expressions is above 0.
+    pub(super) charges: Vec<(Variable, Vec<Expression>)>,
 }
 
 impl<'a> Variables<'a> {
@@ -159,6 +168,23 @@ impl<'a> Variables<'a> {
     /// and banks in `appel-george`.
     pub fn classes(&self) -> &[Registers] {
         &self.shape.classes
+    }
+
+    /// The banks that have capacity rows as the instruction at this position reads.
+    pub(super) fn banks_counted_at(&self, at: usize) -> Registers {
+        let changes = self.changes[at][Phase::Read as usize].iter();
+        let classes = changes.map(|change| self.function.values[change.value].class);
+        let touched = self.touched(&self.function.instructions[at]);
+        classes.fold(touched, |banks, class| banks | self.target.bank_of(class))
+    }
+
+    /// The banks in which an instruction has an operand or destroys a register.
+    pub(super) fn touched(&self, instruction: &Instruction) -> Registers {
+        let operands = instruction.operands.iter();
+        let used = operands.fold(instruction.clobbers, |all, operand| all | operand.allowed);
+        let banks = self.target.banks.iter();
+        let banks = banks.filter(|&&bank| !(bank & used).is_empty());
+        banks.fold(Registers::EMPTY, |all, &bank| all | bank)
     }
 
     fn block_of(&self, at: usize) -> usize {

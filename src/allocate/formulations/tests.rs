@@ -1,0 +1,120 @@
+//! The audit of cuts: every allocation has a vector in every model, and a wrong row is caught on it.
+
+use super::builder::Builder;
+use super::encoding::encode;
+use super::goodwin_wilken::fall_back;
+use super::path::CopyPath;
+use super::program::Program;
+use super::shape::{Points, Shape};
+use super::soundness::relaxed_shapes;
+use super::{Cut, Point, Variables};
+use crate::Registry;
+use crate::allocate::{Target, Task, text};
+use crate::coalesce::Session;
+use crate::mip::{Effort, Ending, SolverKind, export};
+use fastrand::Rng;
+use good_lp::{Constraint, Expression, constraint};
+
+/// Between them, they place moves everywhere.
+const METHODS: [&str; 5] = [
+    "chaitin-briggs:partial=on",
+    "linear-scan",
+    "chordal",
+    "regalloc2",
+    "network-flow:iterations=2",
+];
+
+fn generated(seed: u64) -> text::Program {
+    let name = ["plain", "m68k"][seed as usize % 2];
+    let target = Target::load_with(name, Some(3 + seed as usize / 2 % 6)).unwrap();
+    text::Program::generate(&target, 10 + seed as usize % 50, seed).unwrap()
+}
+
+#[test]
+fn an_allocation_solves_each_model_at_no_more_than_its_cost_and_satisfies_the_cuts() {
+    let (registry, session) = (Registry::default(), Session::new(600.0));
+    let seeds = std::env::var("REGOPT_SEEDS").map_or(60, |count| count.parse().unwrap());
+    let (mut vectors, mut parking, mut cuts_tested) = (0, 0, 0);
+    for seed in 0..seeds {
+        let program = generated(seed);
+        let (function, target) = (&program.function, program.target());
+        let task = || Task::new(function, target, &session);
+        let answers = METHODS.map(|name| registry.allocator(name).unwrap().solve(&task()).unwrap());
+        let relaxed = relaxed_shapes(&task(), &mut Rng::with_seed(seed));
+        let full = [Points::Needed, Points::All].map(|points| Shape::registers(target, points));
+        for shape in relaxed.into_iter().chain(full) {
+            if shape.exclusive {
+                continue;
+            }
+            let (model, vars) = Builder::build(function, target, shape);
+            let mut cuts = Vec::new();
+            if !vars.shape.is_exact() && !model.columns.is_empty() {
+                let mut solver = SolverKind::named("highs").unwrap().start();
+                if let Ending::Finished(root) = solver.relax(&model, session.deadline).unwrap() {
+                    let (model, values) = (&model, &root.values[..]);
+                    let found = CopyPath.separate(&vars, Point { model, values });
+                    cuts.extend(found.iter().filter_map(|cut| model.row("copy-path", cut)));
+                }
+            }
+            for (method, answer) in METHODS.iter().zip(&answers) {
+                let Some(allocation) = &answer.allocation else {
+                    continue;
+                };
+                let case = format!("{method}, seed {seed}, {:?}", vars.shape);
+                let vector = encode(&vars, &model, allocation);
+                if let Some(row) = (model.rows.iter().chain(&cuts)).find(|r| r.cuts_off(&vector)) {
+                    panic!("{case}: {}: {}", row.family, export::describe(&model, row));
+                }
+                let terms = model.columns.iter().zip(&vector);
+                let cost: f64 = terms.map(|(column, value)| column.cost * value).sum();
+                let checked = answer.overhead.unwrap().total();
+                assert!(model.constant + cost as u64 <= checked, "{case}");
+                let mut parked = vars.states.iter().filter_map(|state| state.parked);
+                parking += u64::from(parked.any(|w| vector[model.position(w)] == 1.0));
+                cuts_tested += cuts.len() as u64;
+                vectors += 1;
+            }
+        }
+    }
+    println!("{vectors} vectors, {parking} with parking, {cuts_tested} cuts");
+    assert!(vectors > 20 * seeds && parking > seeds / 4 && cuts_tested > seeds);
+}
+
+/// Takes each class for one register.
+struct OneToAClass;
+
+impl Cut for OneToAClass {
+    fn enumerate(&self, vars: &Variables) -> Vec<Constraint> {
+        let positions = 0..vars.function().instructions.len();
+        let row = |(at, class)| {
+            let live = vars.live(at).into_iter();
+            let taken: Expression = live.map(|value| vars.held(value, at, class)).sum();
+            constraint!(taken <= 1)
+        };
+        let all = itertools::iproduct!(positions, 0..vars.classes().len());
+        all.map(row).collect()
+    }
+}
+
+#[test]
+fn the_audit_names_a_cut_that_is_wrong_only_among_classes() {
+    let mut registry = Registry::default();
+    registry.add_function_cut("one-to-a-class", "", OneToAClass);
+    let spelling = "goodwin-wilken:cuts=one-to-a-class".parse().unwrap();
+    let program = Program::new(&registry, &spelling, Effort::Lean).unwrap();
+    let source = "function f(a)\nb = load a, 1\nc = load a, 2\nd = load a, 3\ne = add b, c\nstore e, d\nret a\n";
+    let parsed = text::Program::parse("four", source, None, None).unwrap();
+    let (function, target) = (&parsed[0].function, parsed[0].target());
+    let session = Session::new(60.0);
+    let task = Task::new(function, target, &session);
+    fall_back(&task).unwrap();
+    let fault = |shape| program.start(&task, shape, true).err();
+    assert!(fault(Shape::registers(target, Points::Needed)).is_none());
+    for shape in [
+        Shape::two_classes(target),
+        Shape::interchangeable(function, target),
+    ] {
+        let message = fault(shape).expect("the audit runs").to_string();
+        assert!(message.contains("`one-to-a-class` cuts off"), "{message}");
+    }
+}
