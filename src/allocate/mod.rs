@@ -18,8 +18,7 @@ mod task;
 pub mod text;
 
 pub use allocation::{Allocation, Location, Move, Step};
-pub use check::check;
-pub use cost::Overhead;
+pub use check::{Overhead, check};
 pub(crate) use formulations::soundness;
 pub use formulations::{Cut, Point, Variables};
 pub(crate) use function::size_limit;

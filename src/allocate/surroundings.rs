@@ -2,17 +2,114 @@
 
 use super::{Function, LiveSet, Liveness, Operand, Registers, Role, Value};
 
+/// One thing for each of the two times at which an instruction needs registers.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Phases<T> {
+    pub reading: T,
+    pub writing: T,
+}
+
+impl<T: Copy> Phases<T> {
+    pub fn both(thing: T) -> Self {
+        Self {
+            reading: thing,
+            writing: thing,
+        }
+    }
+
+    pub fn in_order(self) -> [T; 2] {
+        [self.reading, self.writing]
+    }
+}
+
+impl Phases<bool> {
+    /// When an operand needs its register.
+    pub fn of(role: Role) -> Self {
+        Self {
+            reading: role != Role::Def,
+            writing: role.writes(),
+        }
+    }
+}
+
+impl Phases<Registers> {
+    /// The registers of either phase.
+    pub fn union(self) -> Registers {
+        self.reading | self.writing
+    }
+
+    /// The registers of the chosen phases alone.
+    pub fn during(self, chosen: Phases<bool>) -> Self {
+        let keep = |registers, is_chosen| {
+            if is_chosen {
+                registers
+            } else {
+                Registers::EMPTY
+            }
+        };
+        Self {
+            reading: keep(self.reading, chosen.reading),
+            writing: keep(self.writing, chosen.writing),
+        }
+    }
+
+    /// Whether no register is in both at one time.
+    pub fn is_disjoint(self, other: Self) -> bool {
+        ((self.reading & other.reading) | (self.writing & other.writing)).is_empty()
+    }
+}
+
+impl std::ops::BitOr for Phases<Registers> {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            reading: self.reading | other.reading,
+            writing: self.writing | other.writing,
+        }
+    }
+}
+
+/// A value that is live into an instruction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Live {
+    pub value: Value,
+    /// Whether it outlives the instruction unchanged.
+    pub survives: bool,
+}
+
 /// What liveness and the pinned values mean for one instruction.
 pub(super) struct Surroundings {
-    /// The values that are live into it, but for pinned ones; and whether each outlives it unchanged.
-    pub live: Vec<(Value, bool)>,
-    /// The registers that pinned values hold as it reads, and as it writes.
-    pub busy: [Registers; 2],
+    /// The values that are live into it, but for pinned ones.
+    pub live: Vec<Live>,
+    /// The registers that pinned values hold.
+    pub busy: Phases<Registers>,
     /// Whether the source of a copy is still live after it.
     pub source_survives: bool,
 }
 
 impl Surroundings {
+    /// Whether a value that is not pinned is live into the instruction.
+    pub fn is_live(&self, value: Value) -> bool {
+        self.live.iter().any(|live| live.value == value)
+    }
+
+    /// Whether it also outlives the instruction unchanged.
+    pub fn survives(&self, value: Value) -> bool {
+        self.survivors().any(|survivor| survivor == value)
+    }
+
+    /// The values that are live into the instruction.
+    pub fn values(&self) -> impl Iterator<Item = Value> + Clone {
+        self.live.iter().map(|live| live.value)
+    }
+
+    /// Those of them that outlive it unchanged.
+    pub fn survivors(&self) -> impl Iterator<Item = Value> + Clone {
+        let survivors = self.live.iter().filter(|live| live.survives);
+        survivors.map(|live| live.value)
+    }
+
     /// Of each instruction of a function, in order.
     pub fn of_function(function: &Function) -> Vec<Self> {
         Self::from_liveness(function, &Liveness::new(function))
@@ -73,9 +170,15 @@ impl Surroundings {
                 .filter(|operand| operand.role == Role::EarlyDef);
             all.push(Self {
                 live: members
-                    .map(|(index, &value)| (value, index < survivors))
+                    .map(|(index, &value)| Live {
+                        value,
+                        survives: index < survivors,
+                    })
                     .collect(),
-                busy: [busy(live, &mut early), writing],
+                busy: Phases {
+                    reading: busy(live, &mut early),
+                    writing,
+                },
                 source_survives,
             });
         }

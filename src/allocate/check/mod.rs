@@ -4,11 +4,14 @@
 //! kept. Once that has settled, every read must find its value in the register that the allocation
 //! names, or in a slot that is up to date, and every move and location must be a permitted one.
 
+mod overhead;
 mod slots;
 
+pub use overhead::Overhead;
+
 use super::{
-    Allocation, Function, Instruction, Location, Move, Operand, Origin, Overhead, Register, Role,
-    Step, Target, Value,
+    Allocation, Function, Instruction, Location, Move, Operand, Origin, Register, Role, Step,
+    Target, Value,
 };
 use std::collections::BTreeSet;
 

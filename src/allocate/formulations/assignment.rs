@@ -1,7 +1,7 @@
 //! Gives a model's solution its registers, by solving one coalescing problem for each bank.
 
-use super::split::Split;
-use super::variables::Variables;
+use super::split::{Naming, Split};
+use super::variables::{Saves, Variables};
 use crate::allocate::{Allocation, Function, Register, Registers, Target, Task};
 use crate::coalesce::{self, MAX_WEIGHT, Node, Problem, Session};
 use crate::mip::Model;
@@ -10,7 +10,7 @@ use crate::{Deadline, Error, Registry, Result, Status};
 use itertools::Itertools;
 use std::path::Path;
 
-/// A model's solution whose decisions about spilling are whole, with its live ranges split everywhere.
+/// A model's solution whose decisions about spilling are integral, with its live ranges split everywhere.
 pub(in crate::allocate) struct Assignment<'a> {
     function: &'a Function,
     target: &'a Target,
@@ -33,7 +33,11 @@ pub(super) type Assigned = (Allocation, bool);
 
 /// The allocation that an integer solution of an exact model states.
 pub(super) fn as_stated(vars: &Variables, model: &Model, values: &[f64]) -> Result<Allocation> {
-    let split = Split::new(vars, &|variable| values[model.position(variable)], true);
+    let split = Split::new(
+        vars,
+        &|variable| values[model.position(variable)],
+        Naming::AsStated,
+    );
     let registers: Option<Vec<Register>> = split.allowed.iter().map(|set| set.single()).collect();
     let unreadable = || Error::Failure("the solver's solution names no allocation".into());
     Ok(split.allocation(vars.function, &registers.ok_or_else(unreadable)?))
@@ -57,10 +61,10 @@ pub(in crate::allocate) fn coalescer(
 impl<'a> Assignment<'a> {
     pub(super) fn new(vars: &'a Variables<'a>, model: &Model, values: &[f64]) -> Self {
         let value_of = |variable| values[model.position(variable)];
-        let mut split = Split::new(vars, &value_of, false);
+        let mut split = Split::new(vars, &value_of, Naming::Open);
         split.narrow_roots();
         let mut paid = Registers::all(vars.target.register_count());
-        for (optional, saves) in &vars.saves {
+        for Saves { optional, saved } in &vars.saves {
             // Of a class's registers, those that the most nodes accept are the ones paid for.
             let refusals = |&register: &Register| {
                 split
@@ -69,7 +73,7 @@ impl<'a> Assignment<'a> {
                     .filter(|set| !set.contains(register))
                     .count()
             };
-            let count = saves.iter().filter(|&&save| value_of(save) > 0.5).count();
+            let count = saved.iter().filter(|&&save| value_of(save) > 0.5).count();
             paid = paid
                 - optional
                     .iter()

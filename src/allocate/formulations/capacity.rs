@@ -1,13 +1,14 @@
-//! The rows that keep values from sharing registers.
+//! The sets of registers that get a `capacity` row, which keeps values from sharing registers.
 //!
 //! For a set S of registers, the values that are confined to S are at most |S|, and at most the
 //! registers of S that are free to write plus those paid for. With one register to a class, that
 //! is "one value to a register, and a callee-saved one only if it is saved".
 
 use super::builder::Builder;
-use super::variables::Occupant;
+use super::state::Occupant;
+use super::variables::Saves;
 use crate::allocate::Registers;
-use good_lp::{Expression, Variable, constraint};
+use good_lp::Variable;
 use itertools::Itertools;
 
 impl Builder<'_> {
@@ -22,7 +23,7 @@ impl Builder<'_> {
             if class.is_subset(banks) {
                 let held = |occupant: &Occupant| {
                     Some((
-                        self.vars.states[occupant.state].x(index)?,
+                        self.vars.states[occupant.state].x_variable(index)?,
                         occupant.registers & class,
                     ))
                 };
@@ -47,7 +48,7 @@ impl Builder<'_> {
                     .clone()
                     .fold(Registers::EMPTY, |room, (_, registers)| room | registers);
                 // Each value counts once, so the row cannot bind unless they outnumber the free registers.
-                if states.clone().count() > (room - self.optional_saves(room).0).len() {
+                if states.clone().count() > (room - self.optional_saves(room).optional).len() {
                     let variables = states.flat_map(|(state, _)| state.variables());
                     self.confine(variables.collect(), room);
                 }
@@ -56,46 +57,38 @@ impl Builder<'_> {
     }
 
     /// The callee-saved registers of `room` that cost extra, and how many of their classes are paid for.
-    fn optional_saves(&self, room: Registers) -> (Registers, Vec<Variable>) {
-        let classes = self
-            .vars
-            .saves
-            .iter()
-            .filter(|(optional, _)| !(*optional & room).is_empty());
-        let optional = classes
-            .clone()
-            .fold(Registers::EMPTY, |all, class| all | class.0);
-        (
-            optional & room,
-            classes
-                .flat_map(|(optional, saves)| &saves[..(*optional & room).len()])
-                .copied()
-                .collect(),
-        )
+    fn optional_saves(&self, room: Registers) -> Saves {
+        let mut all = Saves {
+            optional: Registers::EMPTY,
+            saved: Vec::new(),
+        };
+        for class in &self.vars.saves {
+            let inside = class.optional & room;
+            all.optional = all.optional | inside;
+            all.saved.extend(&class.saved[..inside.len()]);
+        }
+        all
     }
 
     /// One row for each set that some variable is confined to, and one for all together.
     fn limit(&mut self, held: &[(Variable, Registers)]) {
-        let sets = held.iter().map(|pair| pair.1);
+        let sets = held.iter().map(|&(_, set)| set);
         let all = sets.clone().fold(Registers::EMPTY, |all, set| all | set);
         for room in sets.chain([all]).sorted().dedup() {
-            let confined = held.iter().filter(|pair| pair.1.is_subset(room));
-            self.confine(confined.map(|pair| pair.0).collect(), room);
+            let confined = held.iter().filter(|(_, set)| set.is_subset(room));
+            self.confine(confined.map(|&(x, _)| x).collect(), room);
         }
     }
 
     fn confine(&mut self, variables: Vec<Variable>, room: Registers) {
-        let (optional, saves) = self.optional_saves(room);
+        let Saves { optional, saved } = self.optional_saves(room);
         let free = (room - optional).len();
         let columns = variables
             .iter()
-            .chain(&saves)
-            .map(|&variable| self.model.position(variable));
+            .chain(&saved)
+            .map(|&variable| self.rows.model.position(variable));
         if variables.len() > free && self.capacities.insert((columns.sorted().collect(), free)) {
-            let (taken, paid): (Expression, Expression) =
-                (variables.iter().sum(), saves.iter().sum());
-            self.model
-                .require("capacity", constraint!(taken <= free as f64 + paid));
+            self.rows.capacity(&variables, free, &saved);
         }
     }
 }

@@ -4,8 +4,9 @@
 //! to the model's points, a value is parked where it changes register between two of them, and each
 //! copy is charged, inside a class too.
 
+use super::state::{Change, Phase, Start, Stored};
 use super::timeline::Timeline;
-use super::variables::{Change, Phase, Start, Stored, Variables};
+use super::variables::{Saves, Variables};
 use crate::allocate::{Allocation, Location, Register, Registers, Value};
 use crate::mip::Model;
 use good_lp::{IntoAffineExpression, Variable};
@@ -82,13 +83,13 @@ impl Observer<'_> {
         let (vars, function) = (self.vars, self.vars.function);
         let banks = vars.banks_counted_at(at);
         let live = vars.surroundings[at].live.iter();
-        let counted = live.filter(|live| function.values[live.0].class.is_subset(banks));
+        let counted = live.filter(|live| function.values[live.value].class.is_subset(banks));
 
         self.timeline.run_moves(at);
         for &change in &vars.changes[at][Phase::Read as usize] {
             self.begin(change);
         }
-        for &(value, _) in counted.clone() {
+        for value in counted.clone().map(|live| live.value) {
             self.observe(value);
             if self.timeline.is_stored(value) {
                 for state in self.since_definition[value].drain(..) {
@@ -104,8 +105,8 @@ impl Observer<'_> {
         for &change in &vars.changes[at][Phase::Write as usize] {
             self.begin(change);
         }
-        for &(value, _) in counted.filter(|live| live.1) {
-            self.observe(value);
+        for live in counted.filter(|live| live.survives) {
+            self.observe(live.value);
         }
     }
 }
@@ -199,8 +200,8 @@ pub(super) fn encode(vars: &Variables, model: &Model, allocation: &Allocation) -
         );
     }
     let written: Registers = written.iter().map(|register| names[register]).collect();
-    for (optional, saves) in &vars.saves {
-        for (earlier, &saved) in saves.iter().enumerate() {
+    for Saves { optional, saved } in &vars.saves {
+        for (earlier, &saved) in saved.iter().enumerate() {
             set(saved, (written & *optional).len() > earlier);
         }
     }

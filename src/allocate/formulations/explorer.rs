@@ -3,7 +3,8 @@
 use super::assignment::Assignment;
 use super::separator::Separator;
 use super::solve::Solve;
-use super::variables::{Stored, Variables};
+use super::state::Stored;
+use super::variables::Variables;
 use crate::allocate::Value;
 use crate::coalesce::{self, Cost};
 use crate::mip::cutting::CuttingPlanes;
@@ -43,7 +44,10 @@ fn spill_code(vars: &Variables, model: &Model, values: &[f64]) -> Option<Vec<boo
         Stored::If(m) => Some(m),
         _ => None,
     });
-    let saves = vars.saves.iter().flat_map(|class| class.1.iter().copied());
+    let saves = vars
+        .saves
+        .iter()
+        .flat_map(|class| class.saved.iter().copied());
     let single = slots.chain(vars.folds.values().copied()).chain(saves);
     let whole = |value: f64| ((value - value.round()).abs() < 1e-5).then_some(value > 0.5);
     held.chain(single.map(value)).map(whole).collect()

@@ -3,6 +3,7 @@
 
 pub(super) mod appel_george;
 mod assignment;
+mod blocks;
 mod builder;
 mod capacity;
 mod cut;
@@ -13,16 +14,19 @@ mod instruction;
 pub(super) mod optimal;
 mod path;
 mod program;
+mod rows;
 mod separator;
 mod shape;
 mod solve;
 pub(crate) mod soundness;
 mod split;
+mod state;
 #[cfg(test)]
 mod tests;
 mod timeline;
 mod transition;
 mod variables;
+mod writer;
 
 pub(super) use assignment::{Assignment, coalescer};
 pub use cut::{Cut, Point};

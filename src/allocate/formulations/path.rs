@@ -4,8 +4,9 @@
 //! crosses it from u loses `h[u] - h[to] + paid`. On a path from a to a rival, the losses sum to at
 //! least `h[a]`. See models/goodwin-wilken.md.
 
-use super::variables::{Link, Occupant};
-use super::{Cut, Point, Variables};
+use super::state::{Link, Occupant};
+use super::variables::Variables;
+use super::{Cut, Point};
 use crate::allocate::Registers;
 use good_lp::{Constraint, Expression, Variable, constraint};
 use itertools::Itertools;
@@ -28,7 +29,7 @@ pub(super) struct CopyPath;
 
 /// `h`: a state stays in one register throughout.
 fn h(vars: &Variables, state: usize) -> Expression {
-    let sum: Expression = vars.states[state].held.iter().map(|held| held.1).sum();
+    let sum: Expression = vars.states[state].held.iter().map(|&(_, x)| x).sum();
     sum + f64::from(state < vars.target.register_count())
 }
 
@@ -47,7 +48,7 @@ impl<'a> Network<'a> {
     fn new(vars: &'a Variables<'a>, point: Point) -> Self {
         let registers = vars.target.register_count();
         let mut held = vec![1.0; registers];
-        let value = |held: &(usize, Variable)| point.values[point.model.position(held.1)];
+        let value = |&(_, x): &(usize, Variable)| point.values[point.model.position(x)];
         held.extend(
             vars.states[registers..]
                 .iter()

@@ -3,13 +3,14 @@
 //! The solution says which values are in registers where. Each of them gets a new node before every
 //! instruction, joined to its last one by an affinity: a parallel copy at every point.
 
-use super::variables::{Change, Phase, Stored, Variables};
+use super::state::{Change, Phase, Stored};
+use super::variables::Variables;
+use crate::allocate::cost::CostModel;
 use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{
-    Allocation, Function, Instruction, Location, Move, Operand, Origin, Register, Registers, Role,
-    Value,
+    Allocation, Function, Location, Move, Origin, Register, Registers, Role, Value,
 };
-use crate::coalesce::{Affinity, Cost, Node};
+use crate::coalesce::{Affinity, Node};
 use good_lp::Variable;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
@@ -38,11 +39,19 @@ pub(in crate::allocate) struct Split {
     pub uses: Vec<(usize, Use)>,
 }
 
+/// What becomes of a solution's own registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    /// They are kept, so that there is nothing to color.
+    AsStated,
+    /// They are forgotten.
+    Open,
+}
+
 struct Walk<'a> {
     vars: &'a Variables<'a>,
     value_of: &'a dyn Fn(Variable) -> f64,
-    /// Whether the solution's own registers are kept, so that there is nothing to color.
-    as_stated: bool,
+    naming: Naming,
     split: Split,
     /// The values in registers.
     held: BTreeMap<Value, Node>,
@@ -54,9 +63,11 @@ impl Walk<'_> {
     /// The registers that a state leaves the value, none if it is in none; and whether it is stored.
     fn decode(&self, Change { value, state }: Change) -> (Registers, bool) {
         let (state, value_of) = (&self.vars.states[state], self.value_of);
-        let registers = if self.as_stated {
-            let class = state.held.iter().find(|held| value_of(held.1) > 0.5);
-            class.map_or(Registers::EMPTY, |held| self.vars.shape.classes[held.0])
+        let registers = if self.naming == Naming::AsStated {
+            let class = state.held.iter().find(|&&(_, x)| value_of(x) > 0.5);
+            class.map_or(Registers::EMPTY, |&(class, _)| {
+                self.vars.shape.classes[class]
+            })
         } else if state.variables().map(value_of).sum::<f64>() > 0.5 {
             self.vars.function.values[value].class
         } else {
@@ -89,7 +100,7 @@ impl Walk<'_> {
     }
 
     /// The moves before an instruction, among them the parallel copy of the banks that it touches.
-    fn add_moves(&mut self, at: usize, frequency: Cost) {
+    fn add_moves(&mut self, at: usize) {
         let (function, changes) = (
             self.vars.function,
             &self.vars.changes[at][Phase::Read as usize],
@@ -99,7 +110,7 @@ impl Walk<'_> {
             return self.settle(changes);
         }
         let mut next: BTreeMap<Value, Registers> = BTreeMap::new();
-        if !self.as_stated {
+        if self.naming == Naming::Open {
             let classes = changes
                 .iter()
                 .map(|change| function.values[change.value].class);
@@ -130,7 +141,9 @@ impl Walk<'_> {
             if !registers.is_empty() {
                 let (v, weight) = (
                     self.split.add_node(registers),
-                    frequency * self.vars.target.prices.copy,
+                    self.vars
+                        .costs
+                        .copy(at, value, function.values[value].class, registers),
                 );
                 self.held.insert(value, v);
                 self.split
@@ -158,8 +171,8 @@ impl Walk<'_> {
         );
     }
 
-    fn add_instruction(&mut self, at: usize, around: &Surroundings, frequency: Cost) {
-        let (function, prices) = (self.vars.function, self.vars.target.prices);
+    fn add_instruction(&mut self, at: usize, around: &Surroundings) {
+        let function = self.vars.function;
         let instruction = &function.instructions[at];
         let place = |walk: &Self, position: usize| {
             let value = instruction.operands[position].value;
@@ -177,19 +190,17 @@ impl Walk<'_> {
         let mut places = (0..instruction.operands.len())
             .map(|position| place(self, position))
             .collect_vec();
-        self.add_clique(around.busy[0], &[]);
+        self.add_clique(around.busy.reading, &[]);
         let reading = self.split.cliques.len() - 1;
         let is_tied = |value| {
             instruction
                 .writes()
                 .any(|operand| operand.value == value && operand.role == Role::Tied)
         };
-        for &(value, _) in around
-            .live
-            .iter()
-            .filter(|&&(value, survives)| !survives && !is_tied(value))
-        {
-            self.held.remove(&value);
+        for live in &around.live {
+            if !live.survives && !is_tied(live.value) {
+                self.held.remove(&live.value);
+            }
         }
         self.settle(&self.vars.changes[at][Phase::Write as usize]);
         let mut results = Vec::new();
@@ -205,21 +216,19 @@ impl Walk<'_> {
             };
             self.restrict(node, operand.allowed);
             if operand.role.writes() {
-                self.restrict(node, operand.allowed - around.busy[1]);
+                self.restrict(node, operand.allowed - around.busy.writing);
                 results.push(node);
             }
             if operand.role == Role::EarlyDef {
-                self.restrict(node, operand.allowed - around.busy[0]);
+                self.restrict(node, operand.allowed - around.busy.reading);
                 self.split.cliques[reading].push(node);
             }
-            self.split
-                .prefer(operand, node, frequency * prices.preference);
         }
         if instruction.writes().next().is_some() || !instruction.clobbers.is_empty() {
-            self.add_clique(instruction.clobbers | around.busy[1], &results);
+            self.add_clique(instruction.clobbers | around.busy.writing, &results);
         }
         self.split
-            .add_operands(at, instruction, places, frequency * prices.copy);
+            .add_operands(function, &self.vars.costs, at, places);
     }
 
     fn add_block(&mut self, index: usize) -> [BTreeMap<Value, Node>; 2] {
@@ -230,10 +239,9 @@ impl Walk<'_> {
         for at in block.positions() {
             let around = &self.vars.surroundings[at];
             // A result that nothing reads is gone.
-            self.held
-                .retain(|value, _| around.live.iter().any(|pair| pair.0 == *value));
-            self.add_moves(at, block.frequency);
-            self.add_instruction(at, around, block.frequency);
+            self.held.retain(|value, _| around.is_live(*value));
+            self.add_moves(at);
+            self.add_instruction(at, around);
         }
         [entry, self.held.clone()]
     }
@@ -260,24 +268,27 @@ impl Split {
         Node(self.joined.new_set())
     }
 
-    /// Draws an operand's node to its preferred register, if it prefers just one.
-    pub fn prefer(&mut self, operand: &Operand, v: Node, weight: Cost) {
-        let wanted = operand.preferred.single();
-        if let Some(wanted) = wanted.filter(|_| operand.preferred != operand.allowed) {
-            let u = wanted.register();
-            self.affinities.push(Affinity { u, v, weight });
-        }
-    }
-
-    /// Notes where an instruction has its operands. Those of a copy get an affinity of this weight.
+    /// Notes where an instruction has its operands. An operand that prefers just one register gets
+    /// an affinity to it, and so do those of a copy to each other.
     pub fn add_operands(
         &mut self,
+        function: &Function,
+        costs: &CostModel,
         at: usize,
-        instruction: &Instruction,
         places: Vec<Result<Node, Location>>,
-        weight: Cost,
     ) {
+        let instruction = &function.instructions[at];
+        for (position, operand) in instruction.operands.iter().enumerate() {
+            if let (Some(wanted), Ok(v)) = (operand.preferred.single(), places[position])
+                && operand.preferred != operand.allowed
+                && !function.values[operand.value].pinned
+            {
+                let (u, weight) = (wanted.register(), costs.missed_preference(at, position));
+                self.affinities.push(Affinity { u, v, weight });
+            }
+        }
         if let (true, &[Ok(u), Ok(v)]) = (instruction.is_copy, places.as_slice()) {
+            let weight = costs.kept_copy(at);
             self.affinities.push(Affinity { u, v, weight });
         }
         let uses = places.into_iter().map(|place| (at, Use::Operand(place)));
@@ -301,7 +312,7 @@ impl Split {
     pub(super) fn new(
         vars: &Variables,
         value_of: &dyn Fn(Variable) -> f64,
-        as_stated: bool,
+        naming: Naming,
     ) -> Self {
         let (function, registers) = (vars.function, vars.target.register_count());
         let split = Self::blank(registers);
@@ -313,7 +324,7 @@ impl Split {
         let mut walk = Walk {
             vars,
             value_of,
-            as_stated,
+            naming,
             split,
             held: BTreeMap::new(),
             stored,

@@ -1,6 +1,7 @@
 //! Registers as they are handed out to ranges, and the choice of the cheapest free one.
 
 use super::ranges::Ranges;
+use crate::allocate::cost::{CostModel, ENTRY};
 use crate::allocate::{Register, Registers, Task};
 use crate::coalesce::{Cost, MAX_REGISTERS, Node};
 use rustc_hash::FxHashMap;
@@ -28,11 +29,12 @@ impl<'a> Palette<'a> {
             mates.entry(first).or_default().push((second, -1, cost));
             mates.entry(second).or_default().push((first, 1, cost));
         }
+        let unsaved = task.target.callee_saved - task.function.always_written();
         Self {
             ranges,
             registers,
-            unsaved: task.target.callee_saved - task.function.always_written(),
-            save_cost: task.target.prices.callee_saved * task.function.blocks[0].frequency,
+            unsaved,
+            save_cost: CostModel::new(task.function, task.target).save(unsaved, ENTRY),
             mates,
         }
     }
@@ -80,7 +82,7 @@ impl<'a> Palette<'a> {
                 }
             }
             self.ranges.ranges[node]
-                .wishes
+                .preferences
                 .iter()
                 .for_each(|&(set, cost)| favor(set, 2 * cost));
             for &(clobbers, cost) in &self.ranges.ranges[node].calls {

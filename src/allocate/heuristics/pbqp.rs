@@ -77,10 +77,10 @@ impl Encoding<'_> {
             .iter()
             .take_while(|link| graph.is_register(link.to));
         let copies = fixed.map(|link| (graph.allowed(link.to), link.weight));
-        let wishes = copies.chain(self.ranges.ranges[node].wishes.iter().copied());
-        wishes
-            .filter(|wish| !wish.0.contains(register))
-            .map(|wish| wish.1)
+        let preferences = copies.chain(self.ranges.ranges[node].preferences.iter().copied());
+        preferences
+            .filter(|(wanted, _)| !wanted.contains(register))
+            .map(|(_, cost)| cost)
             .sum::<Cost>() as f64
     }
 

@@ -1,7 +1,7 @@
 //! Koseki, Komatsu and Nakatani's preference-directed coloring. See models/allocators/preference.md.
 //!
 //! The precedence graph and the order of selection are the graph heuristic's. The preference graph
-//! is the ranges' affinities, pairs, wishes and calls.
+//! is the ranges' affinities, pairs, preferences and calls.
 
 use super::call_cost;
 use super::palette::{Gains, Palette};
@@ -151,25 +151,25 @@ impl Preference {
             )
         };
         let nodes: String = graph.values().map(label).collect();
-        let (mut order, mut wishes) = (nodes.clone(), nodes);
-        let mut wish = |from: Node, to: String, kind: &str, weight: Cost| {
-            wishes += &format!("  {from} -> {to} [label=\"{kind} {weight}\"]\n");
+        let (mut order, mut preferences) = (nodes.clone(), nodes);
+        let mut prefer = |from: Node, to: String, kind: &str, weight: Cost| {
+            preferences += &format!("  {from} -> {to} [label=\"{kind} {weight}\"]\n");
         };
         for affinity in graph.affinities() {
-            wish(affinity.v, id(affinity.u), "same", affinity.weight);
+            prefer(affinity.v, id(affinity.u), "same", affinity.weight);
         }
         if !self.coalescing_only {
             for &(first, second, cost) in &ranges.pairs {
-                wish(first, id(second), "next", cost);
+                prefer(first, id(second), "next", cost);
             }
             for node in graph.values() {
                 let range = &ranges.ranges[node];
                 range
-                    .wishes
+                    .preferences
                     .iter()
-                    .for_each(|&(wanted, cost)| wish(node, set(wanted), "prefers", cost));
+                    .for_each(|&(wanted, cost)| prefer(node, set(wanted), "prefers", cost));
                 for &(clobbers, cost) in &range.calls {
-                    wish(
+                    prefer(
                         node,
                         set(graph.allowed(node) - clobbers),
                         "non-volatile",
@@ -186,7 +186,7 @@ impl Preference {
                     .map(|next| format!("  {node} -> {next}\n")),
             );
         }
-        [order, wishes].map(|body| format!("digraph {{\n  node [shape=box]\n{body}}}\n"))
+        [order, preferences].map(|body| format!("digraph {{\n  node [shape=box]\n{body}}}\n"))
     }
 }
 
@@ -225,9 +225,9 @@ impl Allocator for Preference {
                 call_cost::spill_where_cheaper(ranges, palette, optional);
             }
         })?;
-        drawings.map_or(Ok(()), |(folder, [order, wishes])| {
+        drawings.map_or(Ok(()), |(folder, [order, preferences])| {
             task.write(folder, "precedence", ".dot", order)?;
-            task.write(folder, "preference", ".dot", wishes)
+            task.write(folder, "preference", ".dot", preferences)
         })
     }
 }

@@ -4,6 +4,7 @@
 //! that cannot fold it. Ranges are the nodes of a coalescing graph, after the registers.
 
 use super::spills::{self, Spills};
+use crate::allocate::cost::CostModel;
 use crate::allocate::{
     Allocation, Block, Function, LiveSet, Liveness, Location, Move, Operand, Origin, Register,
     Registers, Role, Target, Value,
@@ -23,7 +24,7 @@ pub(super) struct Range {
     /// 2i and writes at 2i + 1.
     pub extent: (usize, usize),
     /// The sets that its operands prefer, each with the cost of missing it.
-    pub wishes: SmallVec<[(Registers, Cost); 1]>,
+    pub preferences: SmallVec<[(Registers, Cost); 1]>,
     /// The sets that calls destroy while it lives, each with the cost of saving it around them.
     pub calls: Vec<(Registers, Cost)>,
 }
@@ -51,7 +52,7 @@ pub(super) struct Ranges {
 
 struct Builder<'a> {
     function: &'a Function,
-    target: &'a Target,
+    costs: CostModel<'a>,
     spills: &'a Spills,
     saves_around_calls: bool,
     crossings: Vec<(usize, Value)>,
@@ -68,7 +69,7 @@ impl Range {
             value,
             spill_cost: 0,
             extent: (usize::MAX, 0),
-            wishes: SmallVec::new(),
+            preferences: SmallVec::new(),
             calls: Vec::new(),
         }
     }
@@ -141,7 +142,7 @@ impl Builder<'_> {
 
     /// Keeps the values that outlive an instruction out of what it destroys, or prices their saves.
     fn cross(&mut self, at: usize, block: &Block, live: &LiveSet) {
-        let (function, prices) = (self.function, &self.target.prices);
+        let function = self.function;
         let clobbers = function.instructions[at].clobbers;
         let has_room = |at: usize| at < block.instructions.end && !function.instructions[at].glued;
         let can_save = self.saves_around_calls && has_room(at) && has_room(at + 1);
@@ -156,9 +157,8 @@ impl Builder<'_> {
                 self.draft.allowed[node] = self.draft.allowed[node] - clobbers;
                 continue;
             }
-            let origin = function.values[value].origin;
-            let cost = block.frequency
-                * (spills::store_price(prices, origin) + spills::fetch_price(prices, origin));
+            let lost = function.values[value].class & clobbers;
+            let cost = self.costs.spill(at, value, lost) + self.costs.fetch(at + 1, value, lost);
             let calls = &mut self.ranges[node].calls;
             match calls.iter_mut().find(|call| call.0 == clobbers) {
                 Some(call) => call.1 += cost,
@@ -170,8 +170,7 @@ impl Builder<'_> {
 
     /// Adds an instruction's constraints, and turns the values live after it into those live before.
     fn visit(&mut self, at: usize, block: &Block, live: &mut LiveSet) -> SmallVec<[Place; 4]> {
-        let frequency = block.frequency;
-        let (instruction, prices) = (&self.function.instructions[at], self.target.prices);
+        let instruction = &self.function.instructions[at];
         let places = self.places(at);
         let node_at = |position: usize| match places[position] {
             Place::Range(node) => Some(node),
@@ -187,19 +186,17 @@ impl Builder<'_> {
         if !instruction.clobbers.is_empty() {
             self.cross(at, block, live);
         }
-        for position in 0..places.len() {
-            if let Some(node) = node_at(position) {
-                self.ranges[node].spill_cost +=
-                    frequency * spills::price(self.function, &prices, instruction, position);
+        for (position, operand) in instruction.operands.iter().enumerate() {
+            if let Some(range) = node_at(position).map(|node| &mut self.ranges[node]) {
+                range.spill_cost += spills::cost(self.function, &self.costs, at, position);
+                if operand.preferred != operand.allowed {
+                    let cost = self.costs.missed_preference(at, position);
+                    range.preferences.push((operand.preferred, cost));
+                }
             }
         }
         for &(node, operand) in &held {
             self.draft.allowed[node] = self.draft.allowed[node] & operand.allowed;
-            if operand.preferred != operand.allowed {
-                self.ranges[node]
-                    .wishes
-                    .push((operand.preferred, frequency * prices.preference));
-            }
             self.extend(node, 2 * at + usize::from(operand.role == Role::Def));
             self.extend(node, 2 * at + usize::from(operand.role.writes()));
             if operand.role.writes() {
@@ -236,14 +233,14 @@ impl Builder<'_> {
         if instruction.is_copy
             && let Some((u, v)) = node_at(0).zip(node_at(1))
         {
-            let weight = frequency * prices.copy;
+            let weight = self.costs.kept_copy(at);
             self.draft.affinities.push(Affinity { u, v, weight });
         }
         let pair = instruction
             .pair
             .and_then(|[first, second]| node_at(first).zip(node_at(second)));
         self.pairs
-            .extend(pair.map(|(first, second)| (first, second, frequency * prices.unpaired)));
+            .extend(pair.map(|(first, second)| (first, second, self.costs.unpaired(at))));
         places
     }
 
@@ -267,7 +264,7 @@ impl Ranges {
     ) -> Self {
         let mut builder = Builder {
             function,
-            target,
+            costs: CostModel::new(function, target),
             spills,
             saves_around_calls,
             crossings: Vec::new(),

@@ -2,7 +2,8 @@
 
 use super::ranges::Ranges;
 use super::spills::{self, Region, Spills};
-use crate::allocate::{Block, Function, Liveness, Register, Registers, Task, Value};
+use crate::allocate::cost::CostModel;
+use crate::allocate::{Function, Liveness, Register, Registers, Task, Value};
 use crate::coalesce::Cost;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -11,28 +12,29 @@ use rustc_hash::FxHashMap;
 type Course = Vec<(usize, Registers)>;
 
 struct Planner<'a> {
-    task: &'a Task<'a>,
-    /// By instruction: its block, and the instructions that can run just before it.
-    points: Vec<(&'a Block, Vec<usize>)>,
+    function: &'a Function,
+    costs: CostModel<'a>,
+    /// By instruction: the instructions that can run just before it.
+    predecessors: Vec<Vec<usize>>,
 }
 
-fn points(function: &Function) -> Vec<(&Block, Vec<usize>)> {
-    let mut points = Vec::new();
+fn predecessors(function: &Function) -> Vec<Vec<usize>> {
+    let mut all = Vec::new();
     for (block, before) in function.blocks.iter().zip(function.predecessors()) {
         let ends = before
             .iter()
             .map(|&other| function.blocks[other].instructions.end - 1);
-        points.push((block, ends.collect()));
-        points.extend(block.positions().skip(1).map(|at| (block, vec![at - 1])));
+        all.push(ends.collect());
+        all.extend(block.positions().skip(1).map(|at| vec![at - 1]));
     }
-    points
+    all
 }
 
 impl Planner<'_> {
     /// The region in which a value gives up `register`, and the cost of its spill code.
     fn plan(&self, value: Value, course: &Course, register: Register) -> (Cost, Region) {
-        let (function, prices) = (self.task.function, &self.task.target.prices);
-        let origin = function.values[value].origin;
+        let (function, costs) = (self.function, &self.costs);
+        let home = Registers::only(register);
         let mut region = Region::default();
         for &(at, _) in course.iter().filter(|point| point.1.contains(register)) {
             // No reload can stand before a glued instruction.
@@ -42,22 +44,20 @@ impl Planner<'_> {
         }
         let (mut cost, mut needed) = (0, Vec::new());
         for &(at, _) in course {
-            let (instruction, frequency) =
-                (&function.instructions[at], self.points[at].0.frequency);
+            let instruction = &function.instructions[at];
             for position in instruction.operands.iter().positions(|o| o.value == value) {
                 let role = instruction.operands[position].role;
                 if region.inside.contains(&at) {
-                    cost += frequency * spills::price(function, prices, instruction, position);
+                    cost += spills::cost(function, costs, at, position);
                 } else {
-                    cost +=
-                        frequency * Cost::from(role.writes()) * spills::store_price(prices, origin);
+                    cost += Cost::from(role.writes()) * costs.spill(at, value, home);
                     needed.extend(role.reads().then_some(at));
                 }
             }
         }
         // From each read outside, back to the writes or to the region's edge.
         while let Some(at) = needed.pop() {
-            let (block, before) = &self.points[at];
+            let before = &self.predecessors[at];
             if !before.iter().any(|last| region.inside.contains(last)) {
                 let passes = |last: usize| {
                     function.instructions[last]
@@ -71,7 +71,7 @@ impl Planner<'_> {
                 );
             } else if !region.reloads.contains(&at) {
                 region.reloads.push(at);
-                cost += block.frequency * spills::fetch_price(prices, origin);
+                cost += costs.fetch(at, value, home);
             }
         }
         (cost, region)
@@ -120,8 +120,9 @@ pub(super) fn choose(
         }
     });
     let planner = Planner {
-        task,
-        points: points(function),
+        function,
+        costs: CostModel::new(function, task.target),
+        predecessors: predecessors(function),
     };
     let cheapest = |(value, course): (Value, Course)| {
         let plans = function.values[value]

@@ -1,6 +1,7 @@
 //! Which values are spilled where, and what a spilled value needs at each of its operands.
 
-use crate::allocate::{Function, Instruction, Location, Operand, Origin, Prices, Value};
+use crate::allocate::cost::CostModel;
+use crate::allocate::{Function, Instruction, Location, Operand, Origin, Value};
 use crate::coalesce::Cost;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -65,20 +66,6 @@ impl Spills {
     }
 }
 
-pub(super) fn fetch_price(prices: &Prices, origin: Origin) -> Cost {
-    match origin {
-        Origin::Constant => prices.rematerialize,
-        _ => prices.load,
-    }
-}
-
-pub(super) fn store_price(prices: &Prices, origin: Origin) -> Cost {
-    match origin {
-        Origin::Computed => prices.store,
-        _ => 0,
-    }
-}
-
 fn are_twins(a: &Operand, b: &Operand) -> bool {
     a.value == b.value && a.role.reads() == b.role.reads()
 }
@@ -91,6 +78,24 @@ pub(super) fn twin(instruction: &Instruction, position: usize) -> Option<usize> 
         .position(|other| are_twins(other, &operands[position]))
 }
 
+/// Whether an operand of a spilled value is left out, with its instruction.
+pub(super) fn is_omitted(function: &Function, operand: &Operand) -> bool {
+    operand.role.writes() && function.values[operand.value].origin != Origin::Computed
+}
+
+/// Whether an operand of a spilled value can work on its slot, if no other operand does.
+pub(super) fn can_fold(function: &Function, instruction: &Instruction, position: usize) -> bool {
+    let operand = &instruction.operands[position];
+    let twins = instruction
+        .operands
+        .iter()
+        .filter(|other| are_twins(other, operand));
+    operand.foldable
+        && function.values[operand.value].origin != Origin::Constant
+        && !is_omitted(function, operand)
+        && twins.count() == 1
+}
+
 /// Where an operand of a spilled value is, if it can do without a register.
 pub(super) fn without_register(
     function: &Function,
@@ -98,39 +103,31 @@ pub(super) fn without_register(
     position: usize,
     may_fold: bool,
 ) -> Option<Location> {
-    let operand = &instruction.operands[position];
-    let origin = function.values[operand.value].origin;
-    if operand.role.writes() && origin != Origin::Computed {
+    if is_omitted(function, &instruction.operands[position]) {
         return Some(Location::Omitted);
     }
-    let is_alone = || {
-        instruction
-            .operands
-            .iter()
-            .filter(|other| are_twins(other, operand))
-            .count()
-            == 1
-    };
-    (may_fold && operand.foldable && origin != Origin::Constant && is_alone())
-        .then_some(Location::Memory)
+    (may_fold && can_fold(function, instruction, position)).then_some(Location::Memory)
 }
 
-/// What it costs at one operand, each time that it runs, that its value is spilled.
-pub(super) fn price(
-    function: &Function,
-    prices: &Prices,
-    instruction: &Instruction,
-    position: usize,
-) -> Cost {
-    let operand = &instruction.operands[position];
-    let origin = function.values[operand.value].origin;
-    let reads = Cost::from(operand.role.reads() && twin(instruction, position).is_none());
-    let writes = Cost::from(operand.role.writes());
-    let through_register =
-        reads * fetch_price(prices, origin) + writes * store_price(prices, origin);
-    match without_register(function, instruction, position, true) {
+/// What it costs at one operand that its value is spilled.
+pub(super) fn cost(function: &Function, costs: &CostModel, at: usize, position: usize) -> Cost {
+    let instruction = &function.instructions[at];
+    let Operand {
+        value,
+        role,
+        allowed,
+        ..
+    } = instruction.operands[position];
+    let mut through_register = 0;
+    if role.reads() && twin(instruction, position).is_none() {
+        through_register += costs.fetch(at, value, allowed);
+    }
+    if role.writes() {
+        through_register += costs.spill(at, value, allowed);
+    }
+    match can_fold(function, instruction, position) {
         // Only one operand is folded, so a dearer fold would be no lower bound for the others.
-        Some(Location::Memory) => through_register.min((reads + writes) * prices.fold),
-        _ => through_register,
+        true => through_register.min(costs.fold(at, position)),
+        false => through_register,
     }
 }

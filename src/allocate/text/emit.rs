@@ -1,7 +1,7 @@
 //! Lowers one statement: fixed registers become pinned values with copies, and a tied input a copy
 //! into the result.
 
-use super::machine::{Machine, Marks, Rule};
+use super::conventions::{Conventions, Marks, Rule};
 use super::opcode::Opcode;
 use super::statement::{Statement, Term};
 use crate::allocate::{Function, Instruction, Operand, Register, Registers, Role, Value};
@@ -30,7 +30,7 @@ pub(super) struct Code {
 
 /// A function under construction.
 pub(super) struct Emitter<'a> {
-    pub machine: &'a Machine,
+    pub conventions: &'a Conventions,
     pub function: Function,
     /// One for each instruction.
     pub code: Vec<Code>,
@@ -50,9 +50,9 @@ struct Draft {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(machine: &'a Machine) -> Self {
+    pub fn new(conventions: &'a Conventions) -> Self {
         Self {
-            machine,
+            conventions,
             function: Function::default(),
             code: Vec::new(),
             line: 0,
@@ -62,7 +62,10 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn value(&mut self, name: &str) -> Value {
-        let declare = || self.function.add_value(name.into(), self.machine.general());
+        let declare = || {
+            self.function
+                .add_value(name.into(), self.conventions.general())
+        };
         *self.named.entry(name.into()).or_insert_with(declare)
     }
 
@@ -73,7 +76,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn pin(&mut self, register: Register) -> Result<Value, String> {
-        let target = &self.machine.target;
+        let target = &self.conventions.target;
         if !target.banks[0].contains(register) {
             let name = target.register_name(register);
             return Err(format!("{name} is not in the target's first bank"));
@@ -141,7 +144,7 @@ impl<'a> Emitter<'a> {
     /// Takes the arguments: those in registers at once, and then those on the stack.
     pub fn receive(&mut self, parameters: &[(String, Marks)]) -> Result<(), String> {
         let mut places = parameters.iter().map(|p| p.1).collect_vec();
-        self.machine.place_arguments(&mut places);
+        self.conventions.place_arguments(&mut places);
         let (mut draft, mut on_stack) = (Draft::default(), Vec::new());
         for (index, ((name, _), place)) in parameters.iter().zip(places).enumerate() {
             let value = self.value(name);
@@ -168,8 +171,8 @@ impl<'a> Emitter<'a> {
 
     /// The statement's marks, with the machine's rule and its calling convention.
     fn constraints(&self, statement: &Statement) -> Result<Rule, String> {
-        let (machine, none) = (self.machine, Rule::default());
-        let rule = machine.rules.get(&statement.opcode).unwrap_or(&none);
+        let (conventions, none) = (self.conventions, Rule::default());
+        let rule = conventions.rules.get(&statement.opcode).unwrap_or(&none);
         let merged = |own: Marks, all: &[Marks], index: usize| {
             own.with(all.get(index).copied().unwrap_or_default())
         };
@@ -182,16 +185,16 @@ impl<'a> Emitter<'a> {
         };
         let returned = match statement.opcode {
             Opcode::Call => {
-                machine.place_arguments(&mut rule.inputs);
-                let all = Registers::all(machine.target.register_count());
-                rule.clobbers = rule.clobbers | (all - machine.target.callee_saved);
+                conventions.place_arguments(&mut rule.inputs);
+                let all = Registers::all(conventions.target.register_count());
+                rule.clobbers = rule.clobbers | (all - conventions.target.callee_saved);
                 rule.results.first_mut()
             }
             Opcode::Return => rule.inputs.first_mut(),
             _ => None,
         };
         if let Some(marks) = returned {
-            marks.fixed.get_or_insert(machine.result);
+            marks.fixed.get_or_insert(conventions.result);
         }
         if rule.inputs.iter().filter(|marks| marks.tied).count() > rule.results.len().min(1) {
             return Err("one input at most can be tied, and to the first result".into());
@@ -207,7 +210,7 @@ impl<'a> Emitter<'a> {
         let early = rule.results.iter().filter(|m| m.early && !m.tied);
         let fixed = rule.inputs.iter().chain(early).filter_map(|m| m.fixed);
         if let Some(register) = fixed.duplicates().next() {
-            let name = machine.target.register_name(register);
+            let name = conventions.target.register_name(register);
             return Err(format!("two operands need {name} at the same time"));
         }
         Ok(rule)

@@ -1,7 +1,7 @@
 //! Seeded functions that use every feature of the format, and always return.
 
+use super::conventions::Conventions;
 use super::emit::Emitter;
-use super::machine::Machine;
 use super::statement::Statement;
 use crate::allocate::{Instruction, Registers, Role};
 use itertools::Itertools;
@@ -34,7 +34,7 @@ fn fits(instruction: &Instruction) -> bool {
 }
 
 struct Generator<'a> {
-    machine: &'a Machine,
+    conventions: &'a Conventions,
     random: fastrand::Rng,
     lines: Vec<String>,
     /// The values that are defined on every path to here, oldest first.
@@ -72,13 +72,16 @@ impl Generator<'_> {
     }
 
     fn register(&mut self) -> String {
-        let general = self.machine.general().iter().collect_vec();
+        let general = self.conventions.general().iter().collect_vec();
         let register = self.random.choice(general).expect("a bank is not empty");
-        self.machine.target.register_name(register).to_lowercase()
+        self.conventions
+            .target
+            .register_name(register)
+            .to_lowercase()
     }
 
     fn class(&mut self) -> String {
-        let class = self.random.choice(self.machine.target.classes.keys());
+        let class = self.random.choice(self.conventions.target.classes.keys());
         class.expect("a bank is a class").to_lowercase()
     }
 
@@ -97,8 +100,8 @@ impl Generator<'_> {
 
     /// Adds an instruction if the machine has the registers for it.
     fn try_line(&mut self, text: String) -> bool {
-        let mut emitter = Emitter::new(self.machine);
-        let statement = Statement::parse(&self.machine.target, 0, &text);
+        let mut emitter = Emitter::new(self.conventions);
+        let statement = Statement::parse(&self.conventions.target, 0, &text);
         let lowered = statement.and_then(|statement| emitter.statement(&statement));
         let instructions = &emitter.function.instructions;
         let is_possible = lowered.is_ok() && instructions.iter().all(fits);
@@ -231,9 +234,9 @@ impl Generator<'_> {
 }
 
 /// The text of a function that has about `size` instructions once it is lowered.
-pub(super) fn function(machine: &Machine, name: &str, size: usize, seed: u64) -> String {
+pub(super) fn function(conventions: &Conventions, name: &str, size: usize, seed: u64) -> String {
     let mut generator = Generator {
-        machine,
+        conventions,
         random: fastrand::Rng::with_seed(seed),
         lines: Vec::new(),
         scope: Vec::new(),

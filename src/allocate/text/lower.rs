@@ -1,7 +1,7 @@
 //! Lowers a function's blocks: φs become copies, and each critical edge gets a block.
 
+use super::conventions::Conventions;
 use super::emit::{Code, Emitter, Input};
-use super::machine::Machine;
 use super::opcode::Opcode;
 use super::parse::{Fault, Source};
 use super::statement::Statement;
@@ -125,14 +125,17 @@ fn mark_origins(function: &mut Function, code: &[Code]) {
 }
 
 /// The valid function, and what each of its instructions computes.
-pub(super) fn lower(source: &Source, machine: &Machine) -> Result<(Function, Vec<Code>), Fault> {
+pub(super) fn lower(
+    source: &Source,
+    conventions: &Conventions,
+) -> Result<(Function, Vec<Code>), Fault> {
     let mut positions = vec![0];
     for index in 0..source.blocks.len() {
         let successors = source.distinct_successors(index);
         let split = successors.filter(|&next| source.is_critical(index, next));
         positions.push(positions[index] + 1 + split.count());
     }
-    let mut emitter = Emitter::new(machine);
+    let mut emitter = Emitter::new(conventions);
     emitter.line = source.line;
     (emitter.receive(&source.parameters)).map_err(|why| (source.line, why))?;
     let mut lowering = Lowering {
@@ -146,7 +149,7 @@ pub(super) fn lower(source: &Source, machine: &Machine) -> Result<(Function, Vec
     (0..source.blocks.len()).try_for_each(|index| lowering.block(index, &positions))?;
     let (mut function, code) = (lowering.emitter.function, lowering.emitter.code);
     function.name = source.name.clone();
-    function.set_frequencies(&lowering.frequencies, &machine.target);
+    function.set_frequencies(&lowering.frequencies, &conventions.target);
     mark_origins(&mut function, &code);
     (function.validate()).map_err(|(at, why)| (code[at].line, why))?;
     Ok((function, code))

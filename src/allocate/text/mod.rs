@@ -9,12 +9,12 @@
 //! # Ok::<(), regopt::Error>(())
 //! ```
 
+mod conventions;
 mod emit;
 mod generate;
 mod interpret;
 mod listing;
 mod lower;
-mod machine;
 mod opcode;
 pub(crate) mod parse;
 mod statement;
@@ -23,7 +23,7 @@ pub use interpret::{Effect, Outcome};
 
 use super::{Function, MAX_INSTRUCTIONS, Target};
 use crate::{Error, Result, files};
-use machine::Machine;
+use conventions::Conventions;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ use std::sync::Arc;
 pub struct Program {
     /// What allocators see of it. It is valid.
     pub function: Function,
-    machine: Arc<Machine>,
+    conventions: Arc<Conventions>,
     source: parse::Source,
     code: Vec<emit::Code>,
 }
@@ -58,32 +58,32 @@ impl Program {
         let mut lines = parse::lines(text).peekable();
         let header = parse::Header::take(file, &mut lines)?;
         let registers = registers.or(header.registers);
-        let load = |name: &str| Machine::new(name, Target::load_with(name, registers)?);
-        let machine = match (target, header.target) {
+        let load = |name: &str| Conventions::new(name, Target::load_with(name, registers)?);
+        let conventions = match (target, header.target) {
             (None, Some((line, name))) => load(&Target::locate(Path::new(file), name))
                 .map_err(|why| Error::at_line(file, line, why)),
             _ => load(target.unwrap_or("plain")),
         };
-        Self::lower_all(file, lines, machine?)
+        Self::lower_all(file, lines, conventions?)
     }
 
     fn lower_all<'a>(
         file: &str,
         lines: impl Iterator<Item = (usize, &'a str)>,
-        machine: Machine,
+        conventions: Conventions,
     ) -> Result<Vec<Self>> {
         let fault = |(line, reason)| Error::at_line(file, line, reason);
-        let machine = Arc::new(machine);
+        let conventions = Arc::new(conventions);
         let program = |source| {
-            let (function, code) = lower::lower(&source, &machine).map_err(fault)?;
+            let (function, code) = lower::lower(&source, &conventions).map_err(fault)?;
             Ok(Self {
                 function,
-                machine: machine.clone(),
+                conventions: conventions.clone(),
                 source,
                 code,
             })
         };
-        let sources = parse::functions(&machine.target, lines).map_err(fault)?;
+        let sources = parse::functions(&conventions.target, lines).map_err(fault)?;
         sources.into_iter().map(program).collect()
     }
 
@@ -95,21 +95,21 @@ impl Program {
             let reason = format!("a generated function has from 1 to {most} instructions");
             return Err(Error::Input(reason));
         }
-        let machine = Machine::new(&target.name, target.clone())?;
+        let conventions = Conventions::new(&target.name, target.clone())?;
         let name = format!("f{seed}");
-        Ok(generate::function(&machine, &name, size, seed))
+        Ok(generate::function(&conventions, &name, size, seed))
     }
 
     /// The function that [`Program::generate_text`] writes.
     pub fn generate(target: &Target, size: usize, seed: u64) -> Result<Self> {
         let text = Self::generate_text(target, size, seed)?;
-        let machine = Machine::new(&target.name, target.clone())?;
-        Ok(Self::lower_all("generated", parse::lines(&text), machine)?.remove(0))
+        let conventions = Conventions::new(&target.name, target.clone())?;
+        Ok(Self::lower_all("generated", parse::lines(&text), conventions)?.remove(0))
     }
 
     /// The machine that it was lowered for.
     pub fn target(&self) -> &Target {
-        &self.machine.target
+        &self.conventions.target
     }
 
     /// The number of arguments that it takes.

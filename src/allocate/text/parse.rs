@@ -1,6 +1,6 @@
 //! The lines of a file, gathered into functions and blocks.
 
-use super::machine::Marks;
+use super::conventions::Marks;
 use super::opcode::Opcode;
 use super::statement::{Statement, Words};
 use crate::allocate::{MAX_INSTRUCTIONS, Target, size_limit};

@@ -1,6 +1,6 @@
 //! One line of a function, as it is written.
 
-use super::machine::{Marks, registers_named};
+use super::conventions::{Marks, registers_named};
 use super::opcode::Opcode;
 use crate::allocate::{Registers, Target};
 

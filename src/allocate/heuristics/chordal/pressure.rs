@@ -1,8 +1,9 @@
 //! Spilling before coloring: values go to memory until each instruction has the registers it needs.
 
+use crate::allocate::cost::CostModel;
 use crate::allocate::heuristics::spills;
-use crate::allocate::surroundings::Surroundings;
-use crate::allocate::{Function, Location, Registers, Role, Task, Value};
+use crate::allocate::surroundings::{Phases, Surroundings};
+use crate::allocate::{Function, Location, Registers, Task, Value};
 use crate::coalesce::matching::Matching;
 
 pub(super) struct Spiller<'a> {
@@ -22,24 +23,20 @@ struct Claim {
     rank: f64,
     allowed: Registers,
     /// Whether it holds as the instruction reads, and as it writes.
-    phases: [bool; 2],
+    phases: Phases<bool>,
 }
 
 impl<'a> Spiller<'a> {
     pub fn new(task: &Task<'a>, around: &'a [Surroundings]) -> Self {
-        let function = task.function;
+        let (function, model) = (task.function, CostModel::new(task.function, task.target));
         let (mut costs, mut lengths) = (
             vec![0; function.values.len()],
             vec![1; function.values.len()],
         );
-        for (at, instruction, block) in function.walk() {
-            around[at]
-                .live
-                .iter()
-                .for_each(|&(value, _)| lengths[value] += 1);
+        for (at, instruction) in function.instructions.iter().enumerate() {
+            around[at].values().for_each(|value| lengths[value] += 1);
             for (position, operand) in instruction.operands.iter().enumerate() {
-                costs[operand.value] += block.frequency
-                    * spills::price(function, &task.target.prices, instruction, position);
+                costs[operand.value] += spills::cost(function, &model, at, position);
             }
         }
         let weights = costs
@@ -58,11 +55,7 @@ impl<'a> Spiller<'a> {
         let (function, around) = (self.function, &self.around[at]);
         let instruction = &function.instructions[at];
         let mut claims = Vec::new();
-        for &(value, _) in around
-            .live
-            .iter()
-            .filter(|&&(value, survives)| survives && !self.spilled[value])
-        {
+        for value in around.survivors().filter(|&value| !self.spilled[value]) {
             let class = function.values[value].class - instruction.clobbers;
             let reads = instruction.reads().filter(|operand| operand.value == value);
             let allowed = reads.fold(class, |allowed, operand| allowed & operand.allowed);
@@ -70,13 +63,13 @@ impl<'a> Spiller<'a> {
                 value: Some(value),
                 rank: self.weights[value],
                 allowed,
-                phases: [true; 2],
+                phases: Phases::both(true),
             });
         }
         let mut may_fold = true;
         for (position, operand) in instruction.operands.iter().enumerate() {
             let (value, is_spilled) = (operand.value, self.spilled[operand.value]);
-            let is_counted = !is_spilled && around.live.contains(&(value, true));
+            let is_counted = !is_spilled && around.survives(value);
             if function.values[value].pinned
                 || is_counted
                 || spills::twin(instruction, position).is_some()
@@ -91,7 +84,7 @@ impl<'a> Spiller<'a> {
                     value: (!is_spilled).then_some(value),
                     rank: f64::INFINITY,
                     allowed: operand.allowed,
-                    phases: [operand.role != Role::Def, operand.role.writes()],
+                    phases: Phases::of(operand.role),
                 }),
             }
         }
@@ -101,15 +94,11 @@ impl<'a> Spiller<'a> {
 
     /// The first value that finds no register at an instruction, after all heavier ones have theirs.
     fn excess(&self, at: usize) -> Option<Value> {
-        let mut matchings = [Matching::default(), Matching::default()];
+        let (mut reading, mut writing) = (Matching::default(), Matching::default());
         self.claims(at).into_iter().find_map(|claim| {
-            let phases = (0..2).filter(|&phase| claim.phases[phase]);
-            let allowed = phases.clone().fold(claim.allowed, |set, phase| {
-                set - self.around[at].busy[phase]
-            });
-            let fits = phases
-                .into_iter()
-                .all(|phase| matchings[phase].add(allowed));
+            let allowed = claim.allowed - self.around[at].busy.during(claim.phases).union();
+            let fits = (!claim.phases.reading || reading.add(allowed))
+                && (!claim.phases.writing || writing.add(allowed));
             claim.value.filter(|_| !fits)
         })
     }

@@ -3,13 +3,14 @@
 //! A φ is a node that every predecessor copies into before its jump, so once the nodes have
 //! registers, those copies are the permutation that replaces it.
 
+use crate::allocate::cost::CostModel;
 use crate::allocate::formulations::{Split, Use};
 use crate::allocate::heuristics::{phis, spills};
 use crate::allocate::surroundings::Surroundings;
 use crate::allocate::{
     Block, Function, Instruction, Location, Register, Registers, Role, Task, Value,
 };
-use crate::coalesce::{Affinity, Cost, Node};
+use crate::coalesce::{Affinity, Node};
 use itertools::Itertools;
 
 pub(super) struct Ssa {
@@ -22,6 +23,7 @@ pub(super) struct Ssa {
 
 struct Walk<'a> {
     task: &'a Task<'a>,
+    costs: CostModel<'a>,
     around: &'a [Surroundings],
     spilled: &'a [bool],
     /// The registers that any value can have.
@@ -85,23 +87,17 @@ impl Walk<'_> {
     }
 
     /// Gives new nodes to the held values in `banks`, and as φs to the `leaving` ones.
-    fn copy_in_parallel(
-        &mut self,
-        at: usize,
-        frequency: Cost,
-        banks: Registers,
-        leaving: &[(Value, bool)],
-    ) {
+    fn copy_in_parallel(&mut self, at: usize, banks: Registers, leaving: &[Value]) {
         let mut fresh = Vec::new();
         for index in 0..self.held.len() {
             let (value, u) = self.held[index];
             let class = self.task.function.values[value].class;
-            if !class.is_subset(banks) && !leaving.contains(&(value, true)) {
+            if !class.is_subset(banks) && !leaving.contains(&value) {
                 continue;
             }
             let (v, weight) = (
                 self.add_node(Some(value), class),
-                frequency * self.task.target.prices.copy,
+                self.costs.copy(at, value, class, class),
             );
             self.held[index].1 = v;
             self.ssa.split.affinities.push(Affinity { u, v, weight });
@@ -165,12 +161,8 @@ impl Walk<'_> {
     }
 
     /// Returns the nodes that are in registers at the instruction.
-    fn add_instruction(&mut self, at: usize, frequency: Cost) -> Vec<Node> {
-        let (function, prices, around) = (
-            self.task.function,
-            self.task.target.prices,
-            &self.around[at],
-        );
+    fn add_instruction(&mut self, at: usize) -> Vec<Node> {
+        let (function, around) = (self.task.function, &self.around[at]);
         let (instruction, places) = (&function.instructions[at], self.places(at));
         let operands = instruction
             .operands
@@ -187,20 +179,17 @@ impl Walk<'_> {
                 self.separate(node, &reading);
                 reading.push(node);
             }
-            let weight = frequency * prices.preference;
-            self.ssa.split.prefer(operand, node, weight);
         }
         reading
             .iter()
-            .for_each(|&node| self.restrict(node, |set| set - around.busy[0]));
-        self.held
-            .retain(|&(value, _)| around.live.contains(&(value, true)));
+            .for_each(|&node| self.restrict(node, |set| set - around.busy.reading));
+        self.held.retain(|&(value, _)| around.survives(value));
         let mut writing = self.held_nodes();
         writing.iter().for_each(|&node| {
-            self.restrict(node, |set| set - instruction.clobbers - around.busy[1])
+            self.restrict(node, |set| set - instruction.clobbers - around.busy.writing)
         });
         for &(operand, node) in operands.iter().filter(|pair| pair.0.role.writes()) {
-            self.restrict(node, |set| set - around.busy[1]);
+            self.restrict(node, |set| set - around.busy.writing);
             self.separate(node, &writing);
             writing.push(node);
             match self.spilled[operand.value] {
@@ -212,8 +201,9 @@ impl Walk<'_> {
                 false => self.held.push((operand.value, node)),
             }
         }
-        let weight = frequency * prices.copy;
-        self.ssa.split.add_operands(at, instruction, places, weight);
+        self.ssa
+            .split
+            .add_operands(function, &self.costs, at, places);
         reading.extend(writing);
         reading
     }
@@ -222,10 +212,9 @@ impl Walk<'_> {
     fn add_block(&mut self, block: &Block) -> [Vec<(Value, Node)>; 2] {
         let (function, around): (&Function, _) = (self.task.function, self.around);
         self.held.clear();
-        for &(value, _) in around[block.instructions.start]
-            .live
-            .iter()
-            .filter(|pair| !self.spilled[pair.0])
+        for value in around[block.instructions.start]
+            .values()
+            .filter(|&value| !self.spilled[value])
         {
             let node = self.add_node(Some(value), function.values[value].class);
             self.held.push((value, node));
@@ -234,20 +223,19 @@ impl Walk<'_> {
         let mut at = block.instructions.start;
         // Instructions that are glued together share the copy before the first of them.
         for run in function.instructions[block.positions()].chunk_by(|_, next| next.glued) {
-            self.held
-                .retain(|&(value, _)| around[at].live.iter().any(|pair| pair.0 == value));
+            self.held.retain(|&(value, _)| around[at].is_live(value));
             let banks = run.iter().fold(Registers::EMPTY, |all, one| {
                 all | self.constrained_banks(one)
             });
             let end = at + run.len();
             let leaving = if end == block.instructions.end {
-                &around[end - 1].live[..]
+                around[end - 1].survivors().collect()
             } else {
-                &[]
+                Vec::new()
             };
-            self.copy_in_parallel(at, block.frequency, banks, leaving);
+            self.copy_in_parallel(at, banks, &leaving);
             for at in at..end {
-                let nodes = self.add_instruction(at, block.frequency);
+                let nodes = self.add_instruction(at);
                 let allowed = &self.ssa.split.allowed;
                 self.ssa
                     .constrained
@@ -270,6 +258,7 @@ impl Ssa {
         };
         let mut walk = Walk {
             task,
+            costs: CostModel::new(function, task.target),
             around,
             spilled,
             general: function.general_registers(),

@@ -1,9 +1,9 @@
 //! Koes and Goldstein's progressive allocator: multicommodity flow under Lagrangian relaxation.
 //! See models/allocators/network-flow.md.
 
+mod multipliers;
 mod network;
 mod path;
-mod prices;
 mod program;
 mod route;
 mod segment;
@@ -15,9 +15,9 @@ use crate::coalesce::Cost;
 use crate::mip::{Model, SolverKind};
 use crate::spelling::Spelling;
 use crate::{Deadline, Registry, Result};
+use multipliers::Multipliers;
 use network::Network;
-use prices::Prices;
-use program::Program;
+use program::FlowProgram;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -74,14 +74,14 @@ impl NetworkFlow {
         &self,
         task: &Task,
         network: &Network,
-        mut prices: Prices,
+        mut multipliers: Multipliers,
         mut record: impl FnMut(),
     ) -> Result<()> {
         let deadline = task.session.deadline;
         let mut random = fastrand::Rng::with_seed(task.session.seed);
         let (mut share, mut best, mut stalled) = (1.0, f64::NEG_INFINITY, 0);
         for iteration in 0..self.iterations {
-            let Some((relaxed, cost)) = prices.relax(deadline).zip(task.cost()) else {
+            let Some((relaxed, cost)) = multipliers.relax(deadline).zip(task.cost()) else {
                 break;
             };
             // The margin covers the rounding in sums of prices.
@@ -97,13 +97,13 @@ impl NetworkFlow {
                 (share, stalled) = (share / 2.0, 0);
             }
             let is_over = task.model_bound() >= Some(cost) || share < LEAST_SHARE;
-            if is_over || !prices.step(&relaxed, share * (cost as f64 - relaxed.bound)) {
+            if is_over || !multipliers.step(&relaxed, share * (cost as f64 - relaxed.bound)) {
                 break;
             }
             let caution = HALF_CAUTION / (HALF_CAUTION + iteration as f64);
             let allocation = route::route(
                 network,
-                &prices,
+                &multipliers,
                 caution,
                 || MAX_JITTER.powf(random.f64()),
                 deadline,
@@ -121,10 +121,10 @@ impl Allocator for NetworkFlow {
     fn allocate(&self, task: &Task) -> Result<()> {
         let mut record = recorder(task);
         let network = Network::new(task);
-        let prices = Prices::new(&network);
+        let multipliers = Multipliers::new(&network);
         match route::route(
             &network,
-            &prices,
+            &multipliers,
             1.0,
             || 1.0,
             Deadline::after(f64::INFINITY),
@@ -139,13 +139,13 @@ impl Allocator for NetworkFlow {
         }
         record();
         match self.solver.filter(|_| !network.segments.is_empty()) {
-            Some(solver) => Program::new(&network).solve(task, solver, record),
-            None => self.improve(task, &network, prices, record),
+            Some(solver) => FlowProgram::new(&network).solve(task, solver, record),
+            None => self.improve(task, &network, multipliers, record),
         }
     }
 
     fn model(&self, task: &Task) -> Option<Result<Model>> {
         self.solver
-            .map(|_| Ok(Program::new(&Network::new(task)).model))
+            .map(|_| Ok(FlowProgram::new(&Network::new(task)).model))
     }
 }

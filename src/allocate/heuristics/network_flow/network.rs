@@ -4,9 +4,10 @@
 //! memory, which also stands for a value that is not live. An instruction has three layers of
 //! states, before its moves, as it reads and after it, with two hubs for the moves between the first two.
 
-use super::segment::{Point, Segment, connect, segments};
+use super::segment::{ENTRY, Segment, Visit, connect, segments};
+use crate::allocate::cost::{self, CostModel};
 use crate::allocate::heuristics::spills;
-use crate::allocate::surroundings::Surroundings;
+use crate::allocate::surroundings::{Phases, Surroundings};
 use crate::allocate::{
     Allocation, Function, Location, Move, Operand, Origin, Register, Registers, Role, Target, Task,
     Value,
@@ -24,7 +25,7 @@ pub(super) enum Action {
     /// From a hub into a register: a copy after `Leave`, and otherwise a fetch.
     Enter(Register),
     /// Through the instruction, from where the value is read and to where it is written.
-    Cross([Option<Location>; 2]),
+    Cross(Phases<Option<Location>>),
 }
 
 #[derive(Clone, Copy)]
@@ -33,27 +34,27 @@ pub(super) struct Arc {
     pub to: usize,
     pub cost: Cost,
     pub action: Action,
-    /// The registers that it takes as the instruction reads, and as it writes.
-    pub holds: [Registers; 2],
+    /// The registers that it takes.
+    pub holds: Phases<Registers>,
 }
 
 impl Arc {
     pub fn folds(&self) -> bool {
-        matches!(self.action, Action::Cross(places) if places.contains(&Some(Location::Memory)))
+        matches!(self.action, Action::Cross(places) if places.in_order().contains(&Some(Location::Memory)))
     }
 }
 
 pub(super) struct Network<'a> {
     pub function: &'a Function,
     pub target: &'a Target,
+    pub costs: CostModel<'a>,
     pub around: Vec<Surroundings>,
     /// Sorted by value.
     pub segments: Vec<Segment>,
     /// By boundary: the segments' ends that meet there, and so must be in one state.
     pub boundaries: Vec<Vec<(usize, usize)>>,
-    /// The registers that cost a save if any value takes them, and that cost.
+    /// The registers that cost a save if any value takes them.
     pub dear: Registers,
-    pub save_cost: Cost,
 }
 
 impl<'a> Network<'a> {
@@ -68,7 +69,7 @@ impl<'a> Network<'a> {
             boundaries: connect(function, &mut segments),
             segments,
             dear: target.callee_saved - function.always_written(),
-            save_cost: target.prices.callee_saved * function.blocks[0].frequency,
+            costs: CostModel::new(function, target),
         }
     }
 
@@ -107,10 +108,28 @@ impl<'a> Network<'a> {
             .unwrap_or(1)
     }
 
+    /// The instruction next to a boundary in the first of its blocks with that frequency.
+    pub fn boundary_instruction(&self, boundary: usize) -> usize {
+        let ends = self.boundaries[boundary].iter();
+        let rarest = ends.min_by_key(|&&(segment, _)| self.frequency(&self.segments[segment]));
+        let &(segment, end) = rarest.expect("a boundary has an end");
+        let positions = self.function.blocks[self.segments[segment].block].positions();
+        if end == ENTRY {
+            positions.start
+        } else {
+            positions.end - 1
+        }
+    }
+
+    /// What the first value in a dear register pays.
+    pub fn save_cost(&self, register: Register) -> Cost {
+        self.costs.save(Registers::only(register), cost::ENTRY)
+    }
+
     /// The arcs of one point, each after all that lead to it.
-    pub fn arcs(&self, segment: &Segment, point: Point, visit: &mut impl FnMut(Arc)) {
+    pub fn arcs(&self, segment: &Segment, point: Visit, visit: &mut impl FnMut(Arc)) {
         let declaration = &self.function.values[segment.value];
-        let (prices, frequency) = (&self.target.prices, self.frequency(segment));
+        let (costs, at, value) = (&self.costs, point.at, segment.value);
         let (memory, reading, after) = (self.memory(), self.reading(), self.after());
         let class = if point.live_before {
             declaration.class
@@ -123,20 +142,20 @@ impl<'a> Network<'a> {
             Registers::EMPTY
         };
         let may_move = point.live_before && !self.function.instructions[point.at].glued;
-        let mut add = |from, to, price, action| {
+        let mut add = |from, to, cost, action| {
             visit(Arc {
                 from,
                 to,
-                cost: price * frequency,
+                cost,
                 action,
-                holds: [Registers::EMPTY; 2],
+                holds: Phases::default(),
             })
         };
         for register in dirty.iter().filter(|_| may_move) {
             add(
                 register.index(),
                 self.clean(register),
-                prices.store,
+                costs.store(at, value, Registers::only(register)),
                 Action::Store(register),
             );
         }
@@ -148,7 +167,7 @@ impl<'a> Network<'a> {
             add(
                 memory,
                 reading - 1,
-                spills::fetch_price(prices, declaration.origin),
+                costs.fetch(at, value, class),
                 Action::None,
             );
         }
@@ -163,9 +182,10 @@ impl<'a> Network<'a> {
                 .clone()
                 .for_each(|(_, state)| add(state, reading + state, 0, Action::None));
             if may_move {
-                states
-                    .clone()
-                    .for_each(|(r, state)| add(state, hub, prices.copy, Action::Leave(r)));
+                for (r, state) in states.clone() {
+                    let copy = costs.copy(at, value, Registers::only(r), class);
+                    add(state, hub, copy, Action::Leave(r));
+                }
                 states.for_each(|(r, state)| add(hub, reading + state, 0, Action::Enter(r)));
             }
         }
@@ -178,34 +198,33 @@ impl<'a> Network<'a> {
                     to: after + r.index(),
                     cost: 0,
                     action: Action::None,
-                    holds: [Registers::EMPTY; 2],
+                    holds: Phases::default(),
                 });
             }
         }
     }
 
     /// What an operand pays in a place, with the copy to or from a pinned value.
-    fn price(&self, at: usize, operand: &Operand, location: Location) -> Cost {
-        let (instruction, prices) = (&self.function.instructions[at], &self.target.prices);
-        match location {
-            Location::Omitted => 0,
-            Location::Memory => prices.fold * (1 + Cost::from(operand.role == Role::Tied)),
-            Location::Register(register) => {
-                let is_elsewhere = |o: &Operand| {
-                    self.function.values[o.value].pinned && !o.allowed.contains(register)
-                };
-                let copies = instruction.is_copy && instruction.operands.iter().any(is_elsewhere);
-                prices.copy * Cost::from(copies)
-                    + prices.preference * Cost::from(!operand.preferred.contains(register))
-            }
-        }
+    fn operand_cost(&self, at: usize, position: usize, location: Location) -> Cost {
+        let instruction = &self.function.instructions[at];
+        let is_elsewhere = |other: &Operand| {
+            self.function.values[other.value].pinned
+                && location
+                    .register()
+                    .is_some_and(|r| !other.allowed.contains(r))
+        };
+        let copy = match instruction.is_copy && instruction.operands.iter().any(is_elsewhere) {
+            true => self.costs.kept_copy(at),
+            false => 0,
+        };
+        copy + self.costs.operand(at, position, location)
     }
 
     /// The arcs through the instruction itself, from the `[dirty, clean]` registers and from memory.
     fn crossings(
         &self,
         segment: &Segment,
-        point: Point,
+        point: Visit,
         [dirty, clean]: [Registers; 2],
         visit: &mut impl FnMut(Arc),
     ) {
@@ -223,17 +242,14 @@ impl<'a> Network<'a> {
             own.clone().filter(|o| o.1.role.reads()),
             own.clone().find(|o| o.1.role.writes()),
         );
-        let unheld = |position, may_fold| {
-            spills::without_register(function, instruction, position, may_fold)
-        };
         let readable = reads
             .clone()
-            .fold(clean - busy[0], |set, o| set & o.1.allowed);
+            .fold(clean - busy.reading, |set, o| set & o.1.allowed);
         let is_read = reads.clone().next().is_some();
-        let (memory, frequency) = (self.memory(), self.frequency(segment));
+        let memory = self.memory();
         let from_memory = reads
             .clone()
-            .all(|o| unheld(o.0, true).is_some())
+            .all(|(position, _)| spills::can_fold(function, instruction, position))
             .then_some((memory, None));
         let from_dirty = (dirty & readable).iter().map(|r| (r.index(), Some(r)));
         let from_clean = readable.iter().map(|r| (self.clean(r), Some(r)));
@@ -242,13 +258,23 @@ impl<'a> Network<'a> {
                 register.map_or(Location::Memory, Location::Register),
                 register.into_iter().collect(),
             );
+            let only_read = Phases {
+                reading: held,
+                writing: Registers::EMPTY,
+            };
             let input = is_read.then_some(place);
-            let read_price: Cost = reads.clone().map(|o| self.price(at, o.1, place)).sum();
-            let mut add = |next: usize, output, price: Cost, holds| {
+            let read_cost: Cost = reads
+                .clone()
+                .map(|(position, _)| self.operand_cost(at, position, place))
+                .sum();
+            let mut add = |next: usize, output, write_cost: Cost, holds| {
                 let to = self.after() + if point.live_after { next } else { memory };
                 let (cost, action) = (
-                    (read_price + price) * frequency,
-                    Action::Cross([input, output]),
+                    read_cost + write_cost,
+                    Action::Cross(Phases {
+                        reading: input,
+                        writing: output,
+                    }),
                 );
                 visit(Arc {
                     from: self.reading() + state,
@@ -261,36 +287,40 @@ impl<'a> Network<'a> {
             match write {
                 None => {
                     if point.live_after
-                        && register.is_some_and(|r| !(instruction.clobbers | busy[1]).contains(r))
+                        && register
+                            .is_some_and(|r| !(instruction.clobbers | busy.writing).contains(r))
                     {
-                        add(state, None, 0, [held; 2]);
+                        add(state, None, 0, Phases::both(held));
                     }
                     let is_stale = register.is_some_and(|r| r.index() == state);
                     if register.is_none() || !point.live_after || (is_read && !is_stale) {
-                        add(memory, None, 0, [held, Registers::EMPTY]);
+                        add(memory, None, 0, only_read);
                     }
                 }
                 Some((_, operand)) if operand.role == Role::Tied => {
-                    if (held & busy[1]).is_empty() {
+                    if (held & busy.writing).is_empty() {
                         add(
                             register.map_or(memory, Register::index),
                             input,
                             0,
-                            [held; 2],
+                            Phases::both(held),
                         );
                     }
                 }
                 Some((position, operand)) => {
                     let is_early = operand.role == Role::EarlyDef;
                     let barred = if is_early {
-                        busy[0] | busy[1] | held
+                        busy.reading | busy.writing | held
                     } else {
-                        busy[1]
+                        busy.writing
                     };
                     for r in (operand.allowed - barred).iter() {
                         let is_computed = function.values[segment.value].origin == Origin::Computed;
                         let (output, taken) = (Location::Register(r), Registers::only(r));
-                        let holds = [if is_early { held | taken } else { held }, taken];
+                        let holds = Phases {
+                            reading: if is_early { held | taken } else { held },
+                            writing: taken,
+                        };
                         add(
                             if is_computed {
                                 r.index()
@@ -298,16 +328,19 @@ impl<'a> Network<'a> {
                                 self.clean(r)
                             },
                             Some(output),
-                            self.price(at, operand, output),
+                            self.operand_cost(at, position, output),
                             holds,
                         );
                     }
-                    if let Some(output) = unheld(position, input != Some(Location::Memory)) {
+                    let may_fold = input != Some(Location::Memory);
+                    if let Some(output) =
+                        spills::without_register(function, instruction, position, may_fold)
+                    {
                         add(
                             memory,
                             Some(output),
-                            self.price(at, operand, output),
-                            [held, Registers::EMPTY],
+                            self.operand_cost(at, position, output),
+                            only_read,
                         );
                     }
                 }
@@ -353,7 +386,12 @@ impl<'a> Network<'a> {
                         .iter()
                         .zip(&mut step.operands);
                     for (operand, location) in operands.filter(|pair| pair.0.value == value) {
-                        *location = places[usize::from(operand.role.writes())].unwrap_or(*location);
+                        let place = if operand.role.writes() {
+                            places.writing
+                        } else {
+                            places.reading
+                        };
+                        *location = place.unwrap_or(*location);
                     }
                 }
             }

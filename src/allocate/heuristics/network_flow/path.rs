@@ -1,7 +1,7 @@
 //! The cheapest path of one commodity through one block.
 
 use super::network::{Arc, Network};
-use super::segment::{Point, Segment};
+use super::segment::{ENTRY, EXIT, Segment, Visit};
 
 pub(super) struct Path {
     pub length: f64,
@@ -28,7 +28,7 @@ impl Network<'_> {
         };
         let (mut lengths, mut last) = (vec![0.0; after + states], vec![None; after + states]);
         let relax =
-            |point: Point, before: &[f64], lengths: &mut [f64], note: &mut dyn FnMut(Arc)| {
+            |point: Visit, before: &[f64], lengths: &mut [f64], note: &mut dyn FnMut(Arc)| {
                 lengths[..states].copy_from_slice(before);
                 lengths[states..].fill(f64::INFINITY);
                 self.arcs(segment, point, &mut |arc| {
@@ -42,12 +42,12 @@ impl Network<'_> {
                 });
             };
         // Only the first layer of each point is kept. The way back computes the rest again.
-        let mut layers: Vec<f64> = (0..states).map(|state| toll(0, state)).collect();
+        let mut layers: Vec<f64> = (0..states).map(|state| toll(ENTRY, state)).collect();
         for (index, &point) in segment.points.iter().enumerate() {
             relax(point, &layers[index * states..], &mut lengths, &mut |_| ());
             layers.extend(&lengths[after..]);
         }
-        let totals = (0..states).map(|state| (lengths[after + state] + toll(1, state), state));
+        let totals = (0..states).map(|state| (lengths[after + state] + toll(EXIT, state), state));
         let (length, exit) = totals
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .filter(|best| best.0.is_finite())?;

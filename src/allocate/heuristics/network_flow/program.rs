@@ -1,20 +1,21 @@
 //! The network as an integer program: one 0/1 variable for each commodity and arc.
 
 use super::network::{Action, Arc, Network};
+use super::segment::{ENTRY, EXIT};
 use crate::Result;
 use crate::allocate::{Allocation, Location, Register, Task};
 use crate::mip::{Branching, Effort, Event, Model, SolverKind};
 use good_lp::{Expression, Variable, constraint};
 use std::collections::BTreeMap;
 
-pub(super) struct Program<'a> {
+pub(super) struct FlowProgram<'a> {
     network: &'a Network<'a>,
     pub model: Model,
     /// By segment: its arcs in order, each with its instruction.
     flows: Vec<Vec<(usize, Arc, Variable)>>,
 }
 
-impl<'a> Program<'a> {
+impl<'a> FlowProgram<'a> {
     pub fn new(network: &'a Network<'a>) -> Self {
         let mut program = Self {
             network,
@@ -60,8 +61,8 @@ impl<'a> Program<'a> {
                 });
             }
             for (end, first, sign) in [
-                (0, 0, 1.0),
-                (1, segment.points.len() * network.after(), -1.0),
+                (ENTRY, 0, 1.0),
+                (EXIT, segment.points.len() * network.after(), -1.0),
             ] {
                 let Some(boundary) = segment.ends[end] else {
                     *balances.entry(first + network.memory()).or_default() += sign;
@@ -84,16 +85,15 @@ impl<'a> Program<'a> {
         let save = |register: Register| {
             (
                 register,
-                model.binary(format!("save_{register}"), network.save_cost),
+                model.binary(format!("save_{register}"), network.save_cost(register)),
             )
         };
         let saves: BTreeMap<_, _> = network.dear.iter().map(save).collect();
         let mut loads = BTreeMap::<_, Expression>::new();
         let mut folds = BTreeMap::<_, Expression>::new();
         for &(at, arc, flow) in self.flows.iter().flatten() {
-            for phase in 0..2 {
-                arc.holds[phase]
-                    .iter()
+            for (phase, held) in arc.holds.in_order().into_iter().enumerate() {
+                held.iter()
                     .for_each(|register| *loads.entry((at, phase, register)).or_default() += flow);
             }
             if arc.folds() {
@@ -124,22 +124,19 @@ impl<'a> Program<'a> {
             let Action::Cross(places) = arc.action else {
                 continue;
             };
-            for (place, sign) in places.into_iter().zip([-1.0, 1.0]) {
+            for (place, sign) in places.in_order().into_iter().zip([-1.0, 1.0]) {
                 if let Some(Location::Register(register)) = place {
                     *surplus.entry(at).or_default().entry(register).or_default() += sign * flow;
                 }
             }
         }
-        for (at, instruction, block) in function.walk() {
+        for (at, instruction) in function.instructions.iter().enumerate() {
             let is_free = instruction
                 .operands
                 .iter()
                 .all(|operand| !function.values[operand.value].pinned);
             if let Some(registers) = surplus.remove(&at).filter(|_| is_free) {
-                let stays = model.binary(
-                    format!("copy_{at}"),
-                    block.frequency * self.network.target.prices.copy,
-                );
+                let stays = model.binary(format!("copy_{at}"), self.network.costs.kept_copy(at));
                 registers
                     .into_values()
                     .for_each(|excess| model.require("copy", constraint!(excess <= stays)));

@@ -1,13 +1,14 @@
 //! A legal flow from the prices: the values take their cheapest paths in turn, through what the
 //! earlier ones left, and never take a register that a later one's operand cannot do without.
 
+use super::multipliers::Multipliers;
 use super::network::{Action, Arc, Network};
 use super::path::Path;
-use super::prices::Prices;
-use super::segment::Segment;
+use super::segment::{ENTRY, EXIT, Segment};
 use crate::Deadline;
 use crate::allocate::heuristics::spills;
-use crate::allocate::{Allocation, Location, Origin, Registers, Role, Value};
+use crate::allocate::surroundings::Phases;
+use crate::allocate::{Allocation, Location, Origin, Register, Registers, Value};
 use crate::coalesce::Cost;
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -17,35 +18,26 @@ use std::ops::Range;
 struct Demand {
     value: Value,
     allowed: Registers,
-    phases: [bool; 2],
+    phases: Phases<bool>,
 }
 
-fn can_serve(demands: &[Demand], taken: [Registers; 2]) -> bool {
+fn can_serve(demands: &[Demand], taken: Phases<Registers>) -> bool {
     demands.split_first().is_none_or(|(demand, rest)| {
-        let during = |phase: usize, set| {
-            if demand.phases[phase] {
-                set
-            } else {
-                Registers::EMPTY
-            }
-        };
-        let mut choices = (demand.allowed - during(0, taken[0]) - during(1, taken[1])).iter();
-        choices.any(|r| {
-            can_serve(
-                rest,
-                [0, 1].map(|phase| taken[phase] | during(phase, Registers::only(r))),
-            )
+        let mut choices = (demand.allowed - taken.during(demand.phases).union()).iter();
+        choices.any(|register| {
+            let held = Phases::both(Registers::only(register)).during(demand.phases);
+            can_serve(rest, taken | held)
         })
     })
 }
 
 struct Router<'a> {
     network: &'a Network<'a>,
-    prices: &'a Prices<'a>,
+    multipliers: &'a Multipliers<'a>,
     /// How much of its own estimates it adds to the tolls.
     caution: f64,
     /// By instruction.
-    taken: Vec<[Registers; 2]>,
+    taken: Vec<Phases<Registers>>,
     demands: Vec<Vec<Demand>>,
     /// By boundary: its state, once a path has reached it.
     states: Vec<Option<usize>>,
@@ -57,24 +49,27 @@ fn demands(network: &Network, at: usize) -> Vec<Demand> {
     let (function, mut demands) = (network.function, Vec::<Demand>::new());
     let instruction = &function.instructions[at];
     for (position, operand) in instruction.operands.iter().enumerate() {
-        if function.values[operand.value].pinned
-            || spills::without_register(function, instruction, position, false).is_some()
-        {
+        if function.values[operand.value].pinned || spills::is_omitted(function, operand) {
             continue;
         }
         let mut demand = Demand {
             value: operand.value,
             allowed: operand.allowed,
-            phases: [operand.role != Role::Def, operand.role.writes()],
+            phases: Phases::of(operand.role),
         };
         if let Some(twin) =
             spills::twin(instruction, position).map(|twin| &instruction.operands[twin])
         {
             demands.retain(|other| {
-                other.value != operand.value || other.phases != [true, twin.role.writes()]
+                other.value != operand.value
+                    || other.phases
+                        != Phases {
+                            reading: true,
+                            writing: twin.role.writes(),
+                        }
             });
             demand.allowed = demand.allowed & twin.allowed;
-            demand.phases[1] |= twin.role.writes();
+            demand.phases.writing |= twin.role.writes();
         }
         demands.push(demand);
     }
@@ -84,29 +79,36 @@ fn demands(network: &Network, at: usize) -> Vec<Demand> {
 impl Router<'_> {
     fn admits(&self, at: usize, arc: &Arc) -> bool {
         let taken = self.taken[at];
-        (0..2).all(|phase| (taken[phase] & arc.holds[phase]).is_empty())
+        taken.is_disjoint(arc.holds)
             && !(arc.folds()
                 && self.allocation.steps[at]
                     .operands
                     .contains(&Location::Memory))
-            && can_serve(
-                &self.demands[at],
-                [0, 1].map(|phase| taken[phase] | arc.holds[phase]),
-            )
+            && can_serve(&self.demands[at], taken | arc.holds)
+    }
+
+    /// The save that taking this register starts, if it starts one.
+    fn save_cost(&self, register: Register) -> Cost {
+        match self.unsaved.contains(register) {
+            true => self.network.save_cost(register),
+            false => 0,
+        }
     }
 
     /// An arc's price, with the save that it starts and the copy that it leaves to an earlier value.
-    fn weigh(&self, segment: &Segment, at: usize, arc: &Arc, unsaved: Registers) -> f64 {
+    fn weigh(&self, at: usize, arc: &Arc) -> f64 {
         let network = self.network;
         let extra = match arc.action {
             Action::Cross(_) if !self.admits(at, arc) => return f64::INFINITY,
-            Action::Enter(register) => network.save_cost * Cost::from(unsaved.contains(register)),
-            Action::Cross([input, output]) => {
+            Action::Enter(register) => self.save_cost(register),
+            Action::Cross(Phases {
+                reading: input,
+                writing: output,
+            }) => {
                 let instruction = &network.function.instructions[at];
-                let is_fresh = output != input
-                    && output
-                        .and_then(Location::register)
-                        .is_some_and(|r| unsaved.contains(r));
+                let fresh = output
+                    .and_then(Location::register)
+                    .filter(|_| output != input);
                 let mut partners = instruction
                     .operands
                     .iter()
@@ -119,19 +121,26 @@ impl Router<'_> {
                                 && theirs != ours
                         })
                     });
-                network.save_cost * Cost::from(is_fresh)
-                    + network.target.prices.copy * network.frequency(segment) * Cost::from(copies)
+                let copy = if copies {
+                    network.costs.kept_copy(at)
+                } else {
+                    0
+                };
+                copy + fresh.map_or(0, |register| self.save_cost(register))
             }
             _ => 0,
         };
-        self.prices.weigh(at, arc) + extra as f64
+        self.multipliers.weigh(at, arc) + extra as f64
     }
 
     /// The registers in which a value can pass the terminators of every block before a boundary.
     fn passable(&self, boundary: usize) -> Registers {
         let network = self.network;
         let mut open = Registers::all(network.target.register_count());
-        for &(index, _) in network.boundaries[boundary].iter().filter(|end| end.1 == 1) {
+        for &(index, _) in network.boundaries[boundary]
+            .iter()
+            .filter(|&&(_, end)| end == EXIT)
+        {
             let segment = &network.segments[index];
             let points = segment.points.iter().rev();
             for &point in
@@ -139,8 +148,8 @@ impl Router<'_> {
             {
                 let mut passing = Registers::EMPTY;
                 network.arcs(segment, point, &mut |arc| {
-                    if !arc.holds[1].is_empty() && self.admits(point.at, &arc) {
-                        passing = passing | arc.holds[1];
+                    if !arc.holds.writing.is_empty() && self.admits(point.at, &arc) {
+                        passing = passing | arc.holds.writing;
                     }
                 });
                 open = open & passing;
@@ -151,12 +160,12 @@ impl Router<'_> {
 
     /// By register: how much worse than the best it is as the value's home in all its blocks.
     fn regrets(&self, segments: &[Segment]) -> Vec<Cost> {
-        let (network, prices) = (self.network, &self.network.target.prices);
+        let (network, costs) = (self.network, &self.network.costs);
         let class = network.function.values[segments[0].value].class;
         let mut regrets = vec![0; network.target.register_count()];
         self.unsaved
             .iter()
-            .for_each(|register| regrets[register] += network.save_cost);
+            .for_each(|register| regrets[register] += network.save_cost(register));
         for segment in segments {
             for at in segment.points.iter().map(|point| point.at) {
                 let instruction = &network.function.instructions[at];
@@ -171,25 +180,25 @@ impl Router<'_> {
                         .iter()
                         .filter_map(|place| place.register())
                         .collect();
-                    (class - partner).iter().for_each(|register| {
-                        regrets[register] += prices.copy * network.frequency(segment)
-                    });
+                    (class - partner)
+                        .iter()
+                        .for_each(|register| regrets[register] += costs.kept_copy(at));
                 }
             }
             let mut lost = Registers::EMPTY;
-            for point in segment.points.iter().filter(|point| {
-                network.around[point.at]
-                    .live
-                    .contains(&(segment.value, true))
-            }) {
+            for point in segment
+                .points
+                .iter()
+                .filter(|point| network.around[point.at].survives(segment.value))
+            {
                 lost = lost
-                    | self.taken[point.at][0]
-                    | self.taken[point.at][1]
+                    | self.taken[point.at].union()
                     | network.function.instructions[point.at].clobbers;
             }
-            (lost & class)
-                .iter()
-                .for_each(|register| regrets[register] += prices.load * network.frequency(segment));
+            let at = segment.points[0].at;
+            for register in (lost & class).iter() {
+                regrets[register] += costs.load(at, segment.value, Registers::only(register));
+            }
         }
         let least = class
             .iter()
@@ -205,7 +214,7 @@ impl Router<'_> {
     /// By state: what an end costs. At an open boundary that is its toll, and an estimate of what
     /// the state asks of the blocks beyond, which stands in until the tolls have learned it.
     fn tolls(&self, index: usize, end: usize, regrets: &[Cost]) -> Vec<f64> {
-        let (network, prices) = (self.network, &self.network.target.prices);
+        let (network, costs) = (self.network, &self.network.costs);
         let segment = &network.segments[index];
         let mut tolls = vec![f64::INFINITY; network.states()];
         let Some(boundary) = segment.ends[end] else {
@@ -215,16 +224,21 @@ impl Router<'_> {
             tolls[state] = 0.0;
             return tolls;
         }
-        let frequency = network.boundary_frequency(boundary);
+        let (at, value) = (network.boundary_instruction(boundary), segment.value);
+        let class = network.function.values[value].class;
         let is_computed = network.function.values[segment.value].origin == Origin::Computed;
-        let store = prices.store * frequency * Cost::from(is_computed && end == 0);
-        let load = prices.load * frequency;
-        let mut set = |state, estimate: Cost| {
-            tolls[state] = self.prices.toll(index, end, state) + self.caution * estimate as f64
+        let store = if end == ENTRY {
+            costs.spill(at, value, class)
+        } else {
+            0
         };
-        set(network.memory(), if end == 0 { store } else { load });
+        let load = costs.load(at, value, class);
+        let mut set = |state, estimate: Cost| {
+            tolls[state] = self.multipliers.toll(index, end, state) + self.caution * estimate as f64
+        };
+        set(network.memory(), if end == ENTRY { store } else { load });
         for register in self.passable(boundary).iter() {
-            let regret = regrets[register].min(load + prices.store * frequency);
+            let regret = regrets[register].min(load + costs.store(at, value, class));
             set(network.clean(register), regret + store);
             if is_computed {
                 set(register.index(), regret);
@@ -235,11 +249,11 @@ impl Router<'_> {
 
     fn path(&self, index: usize, regrets: &[Cost]) -> Option<Path> {
         let segment = &self.network.segments[index];
-        let tolls = [0, 1].map(|end| self.tolls(index, end, regrets));
+        let tolls = [ENTRY, EXIT].map(|end| self.tolls(index, end, regrets));
         self.network.shortest(
             segment,
             |end, state| tolls[end][state],
-            |at, arc| self.weigh(segment, at, arc, self.unsaved),
+            |at, arc| self.weigh(at, arc),
         )
     }
 
@@ -248,9 +262,9 @@ impl Router<'_> {
         let mut path = self.path(index, regrets)?;
         if let [Some(entry), Some(exit)] = segment.ends
             && entry == exit
-            && path.ends[0] != path.ends[1]
+            && path.ends[ENTRY] != path.ends[EXIT]
         {
-            self.states[entry] = Some(path.ends[0]);
+            self.states[entry] = Some(path.ends[ENTRY]);
             path = self.path(index, regrets)?;
         }
         for (boundary, state) in segment.ends.into_iter().zip(path.ends) {
@@ -259,8 +273,8 @@ impl Router<'_> {
                 .for_each(|boundary| self.states[boundary] = Some(state));
         }
         for &(at, arc) in &path.arcs {
-            self.taken[at] = [0, 1].map(|phase| self.taken[at][phase] | arc.holds[phase]);
-            self.unsaved = self.unsaved - arc.holds[0] - arc.holds[1];
+            self.taken[at] = self.taken[at] | arc.holds;
+            self.unsaved = self.unsaved - arc.holds.union();
         }
         self.network
             .apply(segment.value, &path.arcs, &mut self.allocation);
@@ -300,14 +314,14 @@ fn traffic(network: &Network, segment: &Segment) -> Cost {
 /// multiplied by a draw from `jitter`.
 pub(super) fn route(
     network: &Network,
-    prices: &Prices,
+    multipliers: &Multipliers,
     caution: f64,
     mut jitter: impl FnMut() -> f64,
     deadline: Deadline,
 ) -> Option<Allocation> {
     let mut router = Router {
         network,
-        prices,
+        multipliers,
         caution,
         taken: network.around.iter().map(|around| around.busy).collect(),
         demands: (0..network.around.len())

@@ -7,17 +7,21 @@ use petgraph::unionfind::UnionFind;
 
 /// An instruction at which a value is live or written.
 #[derive(Clone, Copy)]
-pub(super) struct Point {
+pub(super) struct Visit {
     pub at: usize,
     pub live_before: bool,
     pub live_after: bool,
 }
 
+/// The two ends of a segment, as indices.
+pub(super) const ENTRY: usize = 0;
+pub(super) const EXIT: usize = 1;
+
 /// A value's part of one block.
 pub(super) struct Segment {
     pub value: Value,
     pub block: usize,
-    pub points: Vec<Point>,
+    pub points: Vec<Visit>,
     /// The boundaries at the block's entry and exit, where the value is live there.
     pub ends: [Option<usize>; 2],
 }
@@ -27,7 +31,7 @@ pub(super) fn segments(function: &Function, around: &[Surroundings]) -> Vec<Segm
     let mut by_value: Vec<Vec<Segment>> = function.all_values().map(|_| Vec::new()).collect();
     for (index, block) in function.blocks.iter().enumerate() {
         for at in block.positions() {
-            let is_live = |at: usize, value| around[at].live.iter().any(|pair| pair.0 == value);
+            let is_live = |at: usize, value| around[at].is_live(value);
             let results = function.instructions[at]
                 .writes()
                 .map(|operand| operand.value);
@@ -37,19 +41,24 @@ pub(super) fn segments(function: &Function, around: &[Surroundings]) -> Vec<Segm
             let others = around[at]
                 .live
                 .iter()
-                .filter(|pair| !results.contains(&pair.0));
-            let written = results
-                .iter()
-                .map(|&value| (value, is_live(at, value), is_live(at + 1, value)));
-            for (value, live_before, live_after) in others
-                .map(|&(value, survives)| (value, true, survives))
-                .chain(written)
-            {
-                let point = Point {
+                .filter(|live| !results.contains(&live.value));
+            let through = others.map(|live| {
+                let visit = Visit {
                     at,
-                    live_before,
-                    live_after,
+                    live_before: true,
+                    live_after: live.survives,
                 };
+                (live.value, visit)
+            });
+            let written = results.iter().map(|&value| {
+                let visit = Visit {
+                    at,
+                    live_before: is_live(at, value),
+                    live_after: is_live(at + 1, value),
+                };
+                (value, visit)
+            });
+            for (value, point) in through.chain(written) {
                 match by_value[value]
                     .last_mut()
                     .filter(|last| last.block == index)

@@ -1,9 +1,9 @@
 //! A function as regalloc2 wants it: SSA with block parameters, and constraints on operands alone.
 
-use super::machine::{CLASSES, number_registers};
+use super::machine::{CLASSES, limit, number_registers};
 use crate::allocate::heuristics::{phis, spills};
-use crate::allocate::surroundings::Surroundings;
-use crate::allocate::{Function, Liveness, Location, Registers, Role, Target, Value};
+use crate::allocate::surroundings::{Phases, Surroundings};
+use crate::allocate::{Function, Liveness, Registers, Role, Target, Value};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use regalloc2::{
@@ -59,7 +59,7 @@ impl Builder<'_> {
         &self,
         at: usize,
         position: usize,
-        busy: [Registers; 2],
+        busy: Phases<Registers>,
         may_fold: &mut bool,
     ) -> OperandConstraint {
         let (instruction, values) = (&self.function.instructions[at], &self.function.values);
@@ -67,8 +67,13 @@ impl Builder<'_> {
         if values[operand.value].pinned || operand.allowed.len() == 1 {
             return OperandConstraint::FixedReg(self.register(operand.allowed));
         } else if operand.allowed != values[operand.value].class {
-            return OperandConstraint::Limit(self.input.limit(operand.allowed));
+            return OperandConstraint::Limit(limit(&self.input.registers, operand.allowed));
         }
+        let busy_for_operand = if operand.role.writes() {
+            busy.writing
+        } else {
+            busy.reading
+        };
         let partner = instruction
             .is_copy
             .then(|| &instruction.operands[1 - position]);
@@ -77,14 +82,14 @@ impl Builder<'_> {
             if !values[partner.value].pinned && position == 0 {
                 return OperandConstraint::Reuse(1);
             } else if values[partner.value].pinned
-                && (partner.allowed & busy[1 - position]).is_empty()
+                && (partner.allowed & busy_for_operand).is_empty()
             {
                 return OperandConstraint::FixedReg(self.register(partner.allowed));
             }
         }
         let folds = operand.role != Role::Tied
-            && spills::without_register(self.function, instruction, position, *may_fold)
-                == Some(Location::Memory);
+            && *may_fold
+            && spills::can_fold(self.function, instruction, position);
         *may_fold &= !folds;
         if folds {
             OperandConstraint::Any
@@ -138,7 +143,7 @@ impl Builder<'_> {
         }
         operands.extend(later);
         self.input.operands[at] = operands;
-        let clobbers = (instruction.clobbers & self.general) - around.busy[1];
+        let clobbers = (instruction.clobbers & self.general) - around.busy.writing;
         self.input.clobbers[at] = clobbers
             .iter()
             .map(|register| self.input.registers[register])
@@ -233,7 +238,8 @@ impl Input {
             let value = &function.values[operand.value];
             let can_rest_anywhere = value.class == target.bank_of(value.class) & general;
             // A result that reuses an input does not inherit its limit.
-            let can_be_limited = operand.role != Role::Tied && input.limit(operand.allowed) > 1;
+            let can_be_limited =
+                operand.role != Role::Tied && limit(&input.registers, operand.allowed) > 1;
             let can_be_asked =
                 operand.allowed == value.class || operand.allowed.len() == 1 || can_be_limited;
             if !(value.pinned || (can_rest_anywhere && can_be_asked)) {

@@ -1,6 +1,5 @@
 //! A target's registers as regalloc2 numbers them.
 
-use super::input::Input;
 use crate::allocate::{Function, Register, Registers, Target};
 use itertools::Itertools;
 use regalloc2::{MachineEnv, PReg, RegClass};
@@ -30,39 +29,35 @@ pub(super) fn number_registers(function: &Function, target: &Target) -> Vec<PReg
     numbers
 }
 
-impl Input {
-    /// The greatest power of two, if any, such that so many first registers are all `allowed`.
-    pub fn limit(&self, allowed: Registers) -> usize {
-        let numbers = allowed
-            .iter()
-            .map(|register| self.registers[register].hw_enc())
-            .sorted();
-        let prefix = numbers
-            .enumerate()
-            .take_while(|(index, number)| index == number)
-            .count();
-        prefix.checked_ilog2().map_or(0, |log| 1 << log)
-    }
+/// The greatest power of two, if any, such that so many first registers are all `allowed`.
+pub(super) fn limit(numbers: &[PReg], allowed: Registers) -> usize {
+    let numbers = allowed
+        .iter()
+        .map(|register| numbers[register].hw_enc())
+        .sorted();
+    let prefix = numbers
+        .enumerate()
+        .take_while(|(index, number)| index == number)
+        .count();
+    prefix.checked_ilog2().map_or(0, |log| 1 << log)
+}
 
-    /// The machine, which prefers the registers that need no save.
-    pub fn machine(&self, function: &Function, target: &Target) -> MachineEnv {
-        let by_class = |set: Registers| {
-            let registers = set
-                .iter()
-                .map(|register: Register| self.registers[register]);
-            CLASSES.map(|class| {
-                registers
-                    .clone()
-                    .filter(|register| register.class() == class)
-                    .collect()
-            })
-        };
-        let general = function.general_registers();
-        MachineEnv {
-            preferred_regs_by_class: by_class(general - target.callee_saved),
-            non_preferred_regs_by_class: by_class(general & target.callee_saved),
-            scratch_by_class: [None; 3],
-            fixed_stack_slots: Vec::new(),
-        }
+/// The machine, which prefers the registers that need no save.
+pub(super) fn environment(numbers: &[PReg], function: &Function, target: &Target) -> MachineEnv {
+    let by_class = |set: Registers| {
+        let registers = set.iter().map(|register: Register| numbers[register]);
+        CLASSES.map(|class| {
+            registers
+                .clone()
+                .filter(|register| register.class() == class)
+                .collect()
+        })
+    };
+    let general = function.general_registers();
+    MachineEnv {
+        preferred_regs_by_class: by_class(general - target.callee_saved),
+        non_preferred_regs_by_class: by_class(general & target.callee_saved),
+        scratch_by_class: [None; 3],
+        fixed_stack_slots: Vec::new(),
     }
 }

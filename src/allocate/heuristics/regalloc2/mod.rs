@@ -7,7 +7,7 @@ mod input;
 mod machine;
 
 use crate::allocate::method::Allocator;
-use crate::allocate::surroundings::Surroundings;
+use crate::allocate::surroundings::{Live, Surroundings};
 use crate::allocate::{
     Allocation, Function, Location, Move, Origin, Register, Registers, Role, Step, Task, Value,
 };
@@ -69,7 +69,7 @@ impl Reader<'_> {
                 })
             };
             for at in first(from)..first(to) {
-                if self.around[at].live.iter().any(|pair| pair.0 == value) && !is_defined_at(at) {
+                if self.around[at].is_live(value) && !is_defined_at(at) {
                     self.homes[at].push((value, register));
                 }
             }
@@ -115,7 +115,7 @@ impl Reader<'_> {
             .filter_map(|pair| pair.1)
             .collect();
         let before = std::mem::take(held);
-        for &(value, survives) in &self.around[at].live {
+        for &Live { value, survives } in &self.around[at].live {
             let (last, next) = (before.get(&value).copied(), wanted.get(&value).copied());
             let lasting =
                 next.filter(|&r| survives && !(written | instruction.clobbers).contains(r));
@@ -191,7 +191,7 @@ fn run(task: &Task) -> Result<Result<Allocation, String>> {
         Ok(input) => input,
         Err(reason) => return Ok(Err(reason)),
     };
-    let machine = input.machine(function, target);
+    let machine = machine::environment(&input.registers, function, target);
     let result = match guarded("regalloc2", || {
         regalloc2::run(&input, &machine, &RegallocOptions::default())
     }) {

@@ -1,6 +1,10 @@
-//! The one cost model: what an allocation adds to a function, weighted by frequency.
+//! What an allocation adds to a function, weighted by frequency.
+//!
+//! It reads the target's prices itself, so that a fault in the methods' cost model shows.
 
-use super::{Allocation, Function, Instruction, Location, Move, Registers, Role, Step, Target};
+use crate::allocate::{
+    Allocation, Function, Instruction, Location, Move, Registers, Role, Step, Target,
+};
 use crate::coalesce::Cost;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};

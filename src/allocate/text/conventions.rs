@@ -109,14 +109,14 @@ struct RuleFile {
 }
 
 /// A target, with its conventions for the text format.
-pub(super) struct Machine {
+pub(super) struct Conventions {
     pub target: Target,
     pub arguments: Vec<Register>,
     pub result: Register,
     pub rules: FxHashMap<Opcode, Rule>,
 }
 
-impl Machine {
+impl Conventions {
     /// `file` names the target in messages.
     pub fn new(file: &str, target: Target) -> Result<Self> {
         let fault = |offset, reason: &str| Error::at_offset(file, &target.source, offset, reason);

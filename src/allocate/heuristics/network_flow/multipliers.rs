@@ -5,7 +5,7 @@ use super::network::{Arc, Network};
 use crate::Deadline;
 use crate::allocate::{Register, Registers};
 
-pub(super) struct Prices<'a> {
+pub(super) struct Multipliers<'a> {
     network: &'a Network<'a>,
     /// By instruction, phase and register. None is negative.
     rents: Vec<f64>,
@@ -22,7 +22,7 @@ pub(super) struct Relaxed {
     norm: f64,
 }
 
-impl<'a> Prices<'a> {
+impl<'a> Multipliers<'a> {
     pub fn new(network: &'a Network<'a>) -> Self {
         Self {
             network,
@@ -43,9 +43,8 @@ impl<'a> Prices<'a> {
     }
 
     fn rented(&self, at: usize, arc: &Arc, mut visit: impl FnMut(usize)) {
-        for phase in 0..2 {
-            arc.holds[phase]
-                .iter()
+        for (phase, held) in arc.holds.in_order().into_iter().enumerate() {
+            held.iter()
                 .for_each(|register| visit(self.rent_index(at, phase, register)));
         }
     }
@@ -67,7 +66,7 @@ impl<'a> Prices<'a> {
         for register in Registers::all(count).iter() {
             let income: f64 = self.rents[register.index()..].iter().step_by(count).sum();
             let outlay = if network.dear.contains(register) {
-                network.save_cost as f64
+                network.save_cost(register) as f64
             } else {
                 0.0
             };

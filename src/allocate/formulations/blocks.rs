@@ -1,0 +1,129 @@
+//! Writes a function's model: the saves, each block in turn, and the edges into joins.
+
+use super::builder::{Builder, Cursor};
+use super::shape::Shape;
+use super::state::{Change, Moment, Phase, Start, State};
+use super::variables::{Saves, Variables};
+use crate::allocate::cost::ENTRY;
+use crate::allocate::surroundings::Surroundings;
+use crate::allocate::{Function, LiveSet, Registers, Target, Value};
+use crate::mip::Model;
+use good_lp::Expression;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+/// The last state of each value that is live out of a block.
+type Exit = FxHashMap<Value, usize>;
+
+impl<'a> Builder<'a> {
+    pub fn build(
+        function: &'a Function,
+        target: &'a Target,
+        shape: Shape,
+    ) -> (Model, Variables<'a>) {
+        let mut builder = Self::new(function, target, shape);
+        let surroundings = Surroundings::from_liveness(function, &builder.vars.liveness);
+        let predecessors = function.predecessors();
+        builder.add_saves();
+        builder.order_alike_registers();
+        let exits = builder.add_blocks(&predecessors, &surroundings);
+        builder.add_edges(&predecessors, &exits);
+        builder.vars.surroundings = surroundings;
+        builder.vars.charges = builder.rows.charges;
+        (builder.rows.model, builder.vars)
+    }
+
+    /// A callee-saved register is paid for once, and the registers of a class in order.
+    fn add_saves(&mut self) {
+        let (target, written) = (self.vars.target, self.vars.function.always_written());
+        let (costs, rows) = (&self.vars.costs, &mut self.rows);
+        for register in (target.callee_saved & written).iter() {
+            rows.model.constant += costs.save(Registers::only(register), ENTRY);
+        }
+        for &class in &self.vars.shape.classes {
+            let optional = (class & target.callee_saved & target.allocatable) - written;
+            let cost = costs.save(optional, ENTRY);
+            let save = |register| rows.model.binary(format!("saved_{register}"), cost);
+            let saved = optional.iter().map(save).collect_vec();
+            rows.order(&saved);
+            self.vars.saves.push(Saves { optional, saved });
+        }
+    }
+
+    /// With one register to a class, the order holds among those that nothing tells apart.
+    fn order_alike_registers(&mut self) {
+        let function = self.vars.function;
+        // Pairs tell all registers apart.
+        let has_pairs = function.instructions.iter().any(|i| i.pair.is_some());
+        if has_pairs || !self.vars.shape.names_registers() {
+            return;
+        }
+        for alike in Shape::interchangeable(function, self.vars.target).classes {
+            let saves = alike.iter().map(|register| &self.vars.saves[register]);
+            let saved = saves.clone().flat_map(|saves| saves.saved.iter().copied());
+            self.rows.order(&saved.collect_vec());
+            let optional = saves.flat_map(|saves| saves.optional.iter()).collect();
+            self.vars.paid_in_order.push(optional);
+        }
+    }
+
+    /// A block with one predecessor goes on with its states, and a join starts new ones.
+    fn add_blocks(
+        &mut self,
+        predecessors: &[Vec<usize>],
+        surroundings: &[Surroundings],
+    ) -> Vec<Exit> {
+        let function = self.vars.function;
+        let mut exits = vec![Exit::default(); function.blocks.len()];
+        let mut live = LiveSet::new(function);
+        for index in function.reverse_postorder() {
+            self.block = index;
+            let moment = Phase::Entry.at(function.blocks[index].instructions.start);
+            for value in self.vars.liveness.live_in(index).to_vec() {
+                if !function.values[value].pinned {
+                    let state = match predecessors[index][..] {
+                        [only] => exits[only][&value],
+                        _ => self.add_joined_state(value, moment),
+                    };
+                    self.advance(value, moment, Cursor::fresh(state));
+                }
+            }
+            self.add_instructions(surroundings);
+            self.vars.liveness.live_out(function, index, &mut live);
+            let last = |&value: &Value| (value, self.cursors[value].state);
+            exits[index] = live.members().iter().map(last).collect();
+        }
+        exits
+    }
+
+    fn add_joined_state(&mut self, value: Value, moment: Moment) -> usize {
+        let registers = self.vars.function.values[value].class;
+        let held = self.new_x(value, moment, registers);
+        let state = State {
+            start: Start::Join,
+            registers,
+            stored: self.new_m(value, moment, &held),
+            held,
+            parked: None,
+        };
+        self.add_state(value, state)
+    }
+
+    fn add_edges(&mut self, predecessors: &[Vec<usize>], exits: &[Exit]) {
+        let blocks = self.vars.function.blocks.iter().zip(predecessors);
+        for (join, predecessors) in blocks.filter(|(_, predecessors)| predecessors.len() > 1) {
+            let entries = self.vars.changes[join.instructions.start][Phase::Entry as usize].clone();
+            for Change {
+                value,
+                state: entry,
+            } in entries
+            {
+                for exit in predecessors.iter().map(|&from| exits[from][&value]) {
+                    self.rows
+                        .edge(&self.vars.states[exit], &self.vars.states[entry]);
+                    self.link(exit, entry, Expression::default());
+                }
+            }
+        }
+    }
+}
