@@ -3,8 +3,9 @@
 use regopt::coalesce::generate::{self, Shape};
 use regopt::coalesce::{Answer, Cost, Problem, Session, check, exhaustive};
 use regopt::{Registry, Status};
+use std::collections::{BTreeMap, BTreeSet};
 
-const METHODS: [&str; 12] = [
+const METHODS: [&str; 13] = [
     "greedy",
     "aggressive",
     "conservative",
@@ -17,7 +18,10 @@ const METHODS: [&str; 12] = [
     "iterated:george=all:bias=on",
     "optimistic",
     "optimistic:tuned=on",
+    "pbqp",
 ];
+/// It stops by the clock, so only on small graphs is its answer always the same.
+const SEARCH: &str = "search";
 
 fn solve(method: &str, problem: &Problem) -> Answer {
     let method = Registry::default().method(method).unwrap();
@@ -30,26 +34,74 @@ fn cost(method: &str, text: &str) -> Cost {
         .unwrap()
 }
 
+/// Whether all values go if each is removed once it has fewer neighbors than there are registers.
+fn simplifies(problem: &Problem) -> bool {
+    let mut neighbors = vec![BTreeSet::new(); problem.nodes()];
+    for &(u, v) in problem.interferences() {
+        neighbors[u].insert(v.index());
+        neighbors[v].insert(u.index());
+    }
+    let registers = problem.registers();
+    let mut left: BTreeSet<usize> = (0..problem.nodes()).collect();
+    while let Some(&value) = (left.range(registers..))
+        .find(|&&value| neighbors[value].intersection(&left).count() < registers)
+    {
+        left.remove(&value);
+    }
+    left.len() == registers
+}
+
 #[test]
-fn answers_are_legal_and_never_below_the_optimum() {
+fn answers_are_legal_and_come_for_every_graph_that_simplifies() {
+    let (mut easy, mut hard) = (0, 0);
+    let mut missed: BTreeMap<&str, usize> = BTreeMap::new();
     for seed in 0..1500 {
         let problem = generate::arbitrary(7, seed);
-        let optimum = exhaustive::optimum(&problem);
-        for method in METHODS {
+        let (optimum, is_easy) = (exhaustive::optimum(&problem), simplifies(&problem));
+        easy += usize::from(is_easy);
+        hard += usize::from(!is_easy && optimum.is_some());
+        for method in METHODS.into_iter().chain([SEARCH]) {
             let answer = solve(method, &problem);
             match (answer.coloring, optimum) {
                 (Some(coloring), Some(optimum)) => {
+                    let cost = check(&problem, &coloring).unwrap();
                     assert!(
-                        check(&problem, &coloring).unwrap() >= optimum,
+                        cost >= optimum && answer.cost == Some(cost),
                         "{method} {seed}"
                     );
                 }
                 (Some(_), None) => panic!("{method} colored the uncolorable {seed}"),
-                (None, Some(_)) => assert_eq!(answer.status, Status::Unsupported),
+                (None, Some(_)) => {
+                    assert!(!is_easy, "{method} found no coloring of {seed}");
+                    assert_eq!(answer.status, Status::Unsupported, "{method} {seed}");
+                    *missed.entry(method).or_default() += 1;
+                }
                 (None, None) => {}
             }
         }
     }
+    println!("{easy} simplify, {hard} more have a coloring; missed: {missed:?}");
+    assert!(easy > 300 && hard > 50);
+    assert!(
+        missed.values().all(|&count| count < hard / 10),
+        "{missed:?}"
+    );
+}
+
+#[test]
+fn search_is_nearly_always_optimal_on_small_graphs() {
+    let (mut improved, mut optimal, mut colored) = (0, 0, 0);
+    for seed in 0..1500 {
+        let problem = generate::arbitrary(7, seed);
+        if let Some(found) = solve(SEARCH, &problem).cost {
+            colored += 1;
+            optimal += usize::from(Some(found) == exhaustive::optimum(&problem));
+            let start = solve("optimistic:tuned=on", &problem).cost;
+            improved += usize::from(start.is_some_and(|start| found < start));
+        }
+    }
+    println!("{optimal} of {colored} optimal, {improved} better than optimistic");
+    assert!(100 * optimal >= 99 * colored && improved > 10);
 }
 
 #[test]
@@ -62,14 +114,27 @@ fn generated_programs_always_get_the_same_answer() {
                 assert_eq!(answer.status, Status::Feasible, "{method} {shape:?} {seed}");
                 assert_eq!(answer, solve(method, &problem), "{method} {shape:?} {seed}");
             }
+            if seed < 6 {
+                assert_eq!(
+                    solve(SEARCH, &problem).status,
+                    Status::Feasible,
+                    "{shape:?} {seed}"
+                );
+            }
         }
     }
 }
 
 #[test]
-fn dense_graphs_end_in_a_coloring_or_in_none() {
+fn dense_graphs_get_a_coloring_if_they_have_room() {
     let mut rng = fastrand::Rng::with_seed(1);
-    for (registers, density) in [(1, 0.01), (8, 0.1), (32, 0.5), (64, 0.8), (64, 0.99)] {
+    for (registers, density, is_colorable) in [
+        (1, 0.01, false),
+        (10, 0.1, true),
+        (32, 0.5, true),
+        (64, 0.8, true),
+        (64, 0.99, false),
+    ] {
         let mut problem = Problem::new(registers + 150, registers).unwrap();
         for v in registers..problem.nodes() {
             for u in 0..v {
@@ -80,9 +145,13 @@ fn dense_graphs_end_in_a_coloring_or_in_none() {
                 }
             }
         }
-        for method in METHODS {
-            let status = solve(method, &problem).status;
-            assert!(matches!(status, Status::Feasible | Status::Unsupported));
+        for method in METHODS.into_iter().chain([SEARCH]) {
+            let answer = solve(method, &problem);
+            assert_eq!(
+                answer.coloring.is_some(),
+                is_colorable,
+                "{method} {density}"
+            );
         }
     }
 }

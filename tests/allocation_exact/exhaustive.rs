@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 type State = BTreeMap<Value, (Option<Register>, bool)>;
 /// The least cost of reaching each state.
 type Costs = BTreeMap<State, u64>;
+/// The destination of each copy of one step, by its source. Kept only where cycles cost extra.
+type Copies = BTreeMap<Register, Register>;
 
 struct Search<'a> {
     function: &'a Function,
@@ -24,7 +26,15 @@ struct Search<'a> {
     best: u64,
 }
 
-fn relax(costs: &mut Costs, state: State, cost: u64) {
+/// How many of the copies are left once all that can be made one by one have been.
+fn in_cycles(mut copies: Copies) -> u64 {
+    while let Some((&from, _)) = copies.iter().find(|(_, to)| !copies.contains_key(to)) {
+        copies.remove(&from);
+    }
+    copies.len() as u64
+}
+
+fn relax<Key: Ord>(costs: &mut BTreeMap<Key, u64>, state: Key, cost: u64) {
     let known = costs.entry(state).or_insert(cost);
     *known = cost.min(*known);
 }
@@ -54,35 +64,54 @@ impl Search<'_> {
             }
         }
         // One value at a time, with collisions allowed until all have moved.
+        let start = |(state, cost)| ((state, Copies::new()), cost);
+        let mut partial: BTreeMap<_, _> = costs.into_iter().map(start).collect();
         for &value in live.iter().filter(|&&v| !values[v].pinned) {
-            let fetch = if values[value].origin == Origin::Constant {
+            let is_constant = values[value].origin == Origin::Constant;
+            let fetch = if is_constant {
                 prices.rematerialize
             } else {
                 prices.load
             };
-            let mut next = Costs::new();
-            for (state, cost) in costs {
+            let mut next = BTreeMap::new();
+            for ((state, copies), cost) in partial {
                 let (from, stored) = state[&value];
                 for to in (values[value].class & self.usable)
                     .iter()
                     .map(Some)
                     .chain([None])
                 {
-                    let price = match (from, to) {
-                        (None, Some(_)) => fetch,
-                        (Some(from), Some(to)) if from != to => prices.copy,
-                        _ => 0,
-                    };
                     let mut state = state.clone();
                     state.insert(value, (to, stored));
-                    if self.is_safe(&state) {
-                        relax(&mut next, state, cost + price * frequency);
+                    if !self.is_safe(&state) {
+                        continue;
+                    }
+                    let mut reach = |copies, price| {
+                        relax(&mut next, (state.clone(), copies), cost + price * frequency)
+                    };
+                    match (from, to) {
+                        (None, Some(_)) => reach(copies.clone(), fetch),
+                        (Some(from), Some(to)) if from != to => {
+                            let mut more = copies.clone();
+                            more.extend((prices.swap > prices.copy).then_some((from, to)));
+                            reach(more, prices.copy);
+                            if stored || is_constant {
+                                reach(copies.clone(), fetch);
+                            }
+                        }
+                        _ => reach(copies.clone(), 0),
                     }
                 }
             }
-            costs = next;
+            partial = next;
         }
-        costs.retain(|state, _| state.values().filter_map(|place| place.0).all_unique());
+        let mut costs = Costs::new();
+        for ((state, copies), cost) in partial {
+            if state.values().filter_map(|place| place.0).all_unique() {
+                let extra = in_cycles(copies) * (prices.swap - prices.copy);
+                relax(&mut costs, state, cost + extra * frequency);
+            }
+        }
         costs
     }
 
@@ -268,7 +297,7 @@ impl Search<'_> {
     }
 }
 
-/// The least cost of any allocation, if that is below `limit`. Swaps must cost as much as copies.
+/// The least cost of any allocation, if that is below `limit`.
 pub fn optimum(function: &Function, target: &Target, limit: u64) -> Option<u64> {
     let written = function.always_written();
     let optional = (target.callee_saved & target.allocatable) - written;

@@ -3,6 +3,7 @@
 mod copies;
 mod exhaustive;
 mod glued;
+mod prices;
 
 use regopt::allocate::text::Program;
 use regopt::allocate::{Answer, Cut, Function, LiveSet, Liveness, Point, Target, Task, Variables};

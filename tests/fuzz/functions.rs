@@ -100,18 +100,16 @@ pub fn allocations(function: &Function, target: &Target, random: &mut Rng) -> Ve
 /// The allocations of a function that returns must compute what it does.
 fn assert_same(program: &Program, allocations: &[Allocation], random: &mut Rng) {
     let arguments: Vec<i64> = (0..program.parameters()).map(|_| random.i64(..)).collect();
-    let Ok(expected) = program.run(&arguments) else {
-        return;
+    let expected = match program.run(&arguments) {
+        Ok(expected) => expected,
+        Err(endless) => return assert!(endless.to_string().contains("no `ret` in"), "{endless}"),
     };
-    // An allocated function takes more steps, and may pass the interpreter's limit.
     for allocation in allocations {
-        let (outcome, listing) = (
-            program.run_allocated(allocation, &arguments),
-            program.listing(allocation),
-        );
-        assert!(
-            outcome.is_err() || outcome.as_ref() == Ok(&expected),
-            "the allocation computes something else\n{listing}"
+        assert_eq!(
+            program.run_allocated(allocation, &arguments).as_ref(),
+            Ok(&expected),
+            "the allocation computes something else\n{}",
+            program.listing(allocation)
         );
     }
 }

@@ -43,6 +43,8 @@ struct World {
     memory: FxHashMap<i64, i64>,
     outcome: Outcome,
     steps: usize,
+    /// How often a block has begun.
+    blocks: usize,
 }
 
 impl World {
@@ -223,6 +225,10 @@ impl Program {
 
     /// Runs the function as it is written. It fails after 100,000 steps and 200 for each instruction.
     pub fn run(&self, arguments: &[i64]) -> Result<Outcome> {
+        Ok(self.run_source(arguments)?.outcome)
+    }
+
+    fn run_source(&self, arguments: &[i64]) -> Result<World> {
         self.check_arguments(arguments)?;
         let names = self.source.parameters.iter().map(|p| p.0.as_str());
         let mut values: FxHashMap<&str, i64> = names.zip(arguments.iter().copied()).collect();
@@ -233,6 +239,7 @@ impl Program {
         let (mut world, mut next, mut last) = (World::default(), Some(0), "");
         while let Some(block) = next.map(|index| &self.source.blocks[index]) {
             self.check_steps(&world)?;
+            world.blocks += 1;
             let phis = block.phis();
             let chosen = phis.map(|phi| (&*phi.results[0].0, read(&values, phi.input_from(last))));
             let chosen = chosen.collect_vec();
@@ -247,19 +254,25 @@ impl Program {
             }
             (next, last) = (successor(&block.successors, &results), &block.name);
         }
-        Ok(world.outcome)
+        Ok(world)
     }
 
     /// Runs the function on registers and slots, where clobbered and unwritten places hold junk.
     ///
     /// The allocation may be wrong, but must have a location for each operand, and name only the
-    /// function's values and the target's registers.
+    /// function's values and the target's registers. It fails where [`run`](Self::run) does, and
+    /// where it goes on for longer than a right allocation can.
     pub fn run_allocated(&self, allocation: &Allocation, arguments: &[i64]) -> Result<Outcome> {
-        self.check_arguments(arguments)?;
+        // Lowering adds one block at most on each edge, and one at the entry.
+        let limit = 2 * self.run_source(arguments)?.blocks;
         let operations = allocation.operations(&self.function, self.target());
         let (mut processor, mut next) = (Processor::new(self, arguments), Some(0));
         while let Some(block) = next.map(|index| &self.function.blocks[index]) {
-            self.check_steps(&processor.world)?;
+            processor.world.blocks += 1;
+            if processor.world.blocks > limit {
+                let reason = "the allocated function runs on where the written one has returned";
+                return Err(Error::Failure(reason.into()));
+            }
             let mut results = Vec::new();
             for at in block.positions() {
                 (operations[at].iter()).for_each(|&operation| processor.operate(operation));

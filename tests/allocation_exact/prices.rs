@@ -1,0 +1,133 @@
+//! The exact methods against exhaustive search, under other prices and frequencies.
+
+use crate::{EXACT, cost, exhaustive, pressure, solve};
+use fastrand::Rng;
+use regopt::allocate::Target;
+use regopt::allocate::text::Program;
+use regopt::{Registry, Status};
+
+/// The most instructions that the readers let a function run.
+const MAX_EXECUTIONS: u64 = 1_000_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Frequencies {
+    AsGenerated,
+    Unweighted,
+    /// Most blocks are as hot as can be, and differ in the last digit. The others are cold.
+    NearTies,
+}
+
+/// A bundled text target with few registers and random prices, in the order that targets must keep.
+fn target(rng: &mut Rng, frequencies: Frequencies, has_dear_swaps: bool) -> Target {
+    let name = rng.choice(["plain", "m68k"]).unwrap();
+    let mut file: toml::Table = Target::load(name).unwrap().source.parse().unwrap();
+    let mut price = || rng.choice([0, 1, 1, 2, 3, 7, 99]).unwrap();
+    let mut rising = [price(), price(), price()];
+    rising.sort();
+    let [copy, rematerialize, load] = rising;
+    let swap = if has_dear_swaps {
+        (copy + 1 + price()).min(100)
+    } else {
+        copy
+    };
+    let prices = file["prices"].as_table_mut().unwrap();
+    prices["weighted"] = (frequencies != Frequencies::Unweighted).into();
+    for (key, price) in [
+        ("copy", copy),
+        ("swap", swap),
+        ("rematerialize", rematerialize),
+        ("load", load),
+    ] {
+        prices[key] = price.into();
+    }
+    for key in ["store", "fold", "callee-saved", "preference", "unpaired"] {
+        prices[key] = price().into();
+    }
+    let target = Target::parse(name, &file.to_string()).unwrap();
+    target.shrunk(rng.usize(2..=3)).unwrap()
+}
+
+/// A function that exhaustive search can take, with branches wherever frequencies matter.
+fn small_program(rng: &mut Rng, target: &Target, frequencies: Frequencies) -> Program {
+    let fewest_blocks = if frequencies == Frequencies::AsGenerated {
+        1
+    } else {
+        2
+    };
+    loop {
+        let mut program = Program::generate(target, rng.usize(6..20), rng.u64(..)).unwrap();
+        let function = &mut program.function;
+        if pressure(function) > 3 || !(fewest_blocks..=5).contains(&function.blocks.len()) {
+            continue;
+        }
+        let hot = MAX_EXECUTIONS / function.instructions.len() as u64;
+        for block in &mut function.blocks {
+            match frequencies {
+                Frequencies::AsGenerated => {}
+                Frequencies::Unweighted => assert_eq!(block.frequency, 1),
+                Frequencies::NearTies if rng.u8(..3) == 0 => block.frequency = rng.u64(1..4),
+                Frequencies::NearTies => block.frequency = hot - rng.u64(..3),
+            }
+        }
+        return program;
+    }
+}
+
+/// No method may claim more than is true, and those for which `must_prove` holds reach the optimum.
+fn compare(frequencies: Frequencies, has_dear_swaps: bool, must_prove: fn(&str) -> bool) {
+    let registry = Registry::default();
+    let seeds = std::env::var("REGOPT_SEEDS").map_or(40, |count| count.parse().unwrap());
+    let (mut costly, mut proofs) = (0, 0);
+    for seed in 0..seeds {
+        let rng = &mut Rng::with_seed(seed);
+        let target = target(rng, frequencies, has_dear_swaps);
+        let program = small_program(rng, &target, frequencies);
+        let case = |method| format!("{method}, seed {seed}, {:?}", target.prices);
+        let answer = |&method| {
+            solve(&registry, method, &program)
+                .unwrap_or_else(|why| panic!("{}: {why}", case(method)))
+        };
+        let answers: Vec<_> = EXACT.iter().map(answer).collect();
+        let least = answers.iter().map(cost).min().unwrap();
+        let optimum = exhaustive::optimum(&program.function, &target, least + 1);
+        let optimum = optimum.unwrap_or_else(|| panic!("{}", case("exhaustive search")));
+        for (&method, answer) in EXACT.iter().zip(&answers) {
+            let (bound, case) = (answer.bound.unwrap(), case(method));
+            assert!(bound <= optimum, "{case}: bound {bound}, optimum {optimum}");
+            if must_prove(method) || answer.status == Status::Optimal {
+                assert_eq!(
+                    (answer.status, cost(answer)),
+                    (Status::Optimal, optimum),
+                    "{case}"
+                );
+                proofs += 1;
+            }
+        }
+        costly += u64::from(optimum > 0);
+    }
+    let runs = seeds * EXACT.len() as u64;
+    println!("{frequencies:?}: {costly} of {seeds} with a cost, {proofs} of {runs} runs proven");
+    assert!(costly > seeds / 2 && proofs > runs / 2);
+}
+
+#[test]
+fn other_prices() {
+    compare(Frequencies::AsGenerated, false, |_| true);
+}
+
+#[test]
+fn code_size() {
+    compare(Frequencies::Unweighted, false, |_| true);
+}
+
+/// The models charge a cycle as copies, so a gap may stay.
+#[test]
+fn swaps_that_are_dearer_than_copies() {
+    compare(Frequencies::AsGenerated, true, |_| false);
+}
+
+/// A floating-point solver's word does not count here, so only `optimal` has to finish.
+#[test]
+fn near_ties_among_huge_frequencies() {
+    compare(Frequencies::NearTies, false, |method| method == "optimal");
+}
