@@ -16,6 +16,7 @@ mod surroundings;
 mod target;
 mod task;
 pub mod text;
+mod validate;
 
 pub use allocation::{Allocation, Location, Move, Step};
 pub use check::{Overhead, check};

@@ -1,5 +1,6 @@
 //! Heuristic allocators. Each has its page in models/allocators/.
 
+mod by_weight;
 mod call_cost;
 mod candidates;
 pub(super) mod chaitin_briggs;

@@ -3,7 +3,7 @@
 use super::palette::Palette;
 use super::ranges::Ranges;
 use super::spills::Spills;
-use super::{priority, regions};
+use super::{by_weight, regions};
 use crate::allocate::{Liveness, Register, Task, Value};
 use crate::coalesce::Node;
 use crate::coalesce::heuristics::greedy;
@@ -95,7 +95,7 @@ pub(super) fn allocate(
         if losers.is_empty() {
             if is_hurried {
                 task.say("near the time limit, the last rounds were those of `priority`");
-                priority::assign(&ranges, &mut palette);
+                by_weight::assign(&ranges, &mut palette);
             } else {
                 assign(&ranges, &mut palette);
             }

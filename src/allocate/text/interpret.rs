@@ -1,8 +1,8 @@
 //! Runs a function as it is written, and again as it is allocated. It shares nothing with the checker.
 
-use super::Program;
 use super::emit::Input;
 use super::opcode::Opcode;
+use super::program::Program;
 use super::statement::Term;
 use crate::allocate::{Allocation, Location, Move, Operation, Origin, Role, Value};
 use crate::{Error, Result};

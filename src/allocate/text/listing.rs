@@ -1,7 +1,7 @@
 //! An allocated function as text for people.
 
-use super::Program;
 use super::emit::Input;
+use super::program::Program;
 use crate::allocate::{Allocation, Location, Move, Operation, Register, Value};
 use itertools::Itertools;
 
