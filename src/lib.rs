@@ -3,25 +3,25 @@
 
 pub mod allocate;
 mod bundle;
-mod catalog;
 pub mod cli;
 pub mod coalesce;
-mod deadline;
-mod error;
-mod experiment;
-mod files;
+mod core;
+pub mod experiment;
+mod external;
 pub mod llvm;
-mod mip;
+pub mod mip;
 mod pbqp;
+mod registry;
 mod report;
-mod spelling;
-mod status;
+pub mod results;
+mod runner;
 
-pub use coalesce::Registry;
-pub use deadline::Deadline;
-pub use error::{Error, Result};
-pub use mip::{CutLog, FamilyLog};
-pub use status::Status;
+pub use crate::core::{
+    Bound, Cost, CutLog, Deadline, Error, Evidence, FamilyLog, Limits, Options, Result, Session,
+    Statistics, Status, Usage, WorkerProgram,
+};
+pub use registry::Registry;
 pub use {good_lp, petgraph};
 
-use catalog::Named;
+use crate::core::catalog::Named;
+use crate::core::files;

@@ -1,9 +1,10 @@
 //! The answer to an allocation problem, and the one set of moves that it may use.
 
 use super::{Function, Origin, Register, Value};
+use serde::{Deserialize, Serialize};
 
 /// Where an operand is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Location {
     /// In a register.
     Register(Register),
@@ -25,7 +26,7 @@ impl Location {
 
 /// A move between two instructions. A value is in one register at most, so one that arrives in a
 /// register has left any other.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Move {
     /// The value, from a register into its slot.
     Store(Value, Register),
@@ -74,7 +75,7 @@ impl Move {
 }
 
 /// What happens at one instruction.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Step {
     /// The moves before it, in any order. They act in parallel: all stores, then all copies at
     /// once, then the loads and rematerializations.
@@ -84,7 +85,7 @@ pub struct Step {
 }
 
 /// One [`Step`] for each instruction of a function.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Allocation {
     /// By the instruction's position.
     pub steps: Vec<Step>,

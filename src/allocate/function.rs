@@ -4,7 +4,8 @@
 //! tied operand, and a fixed register a pinned value with a copy to or from it.
 
 use super::{Register, Registers, Target};
-use crate::coalesce::{Cost, typed_index};
+use crate::core::{Cost, typed_index};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// The most instructions that a function may have.
@@ -24,7 +25,7 @@ typed_index! {
 
 /// Where a value can be had again without having been stored. Such a value has one definition,
 /// which has no other operand.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     /// Nowhere.
     #[default]
@@ -36,7 +37,7 @@ pub enum Origin {
 }
 
 /// What is known about a value.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Declaration {
     /// The name in messages and solutions, unique in its function.
     pub name: String,
@@ -49,7 +50,7 @@ pub struct Declaration {
 }
 
 /// What an instruction does with an operand.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     /// Reads it.
     Use,
@@ -74,7 +75,7 @@ impl Role {
 }
 
 /// One appearance of a value in an instruction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Operand {
     /// The value.
     pub value: Value,
@@ -102,7 +103,7 @@ impl Operand {
 }
 
 /// What an allocator must know of an instruction. What it computes stays with the reader.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Instruction {
     /// A value may be read by several operands, but is written by one at most.
     pub operands: Vec<Operand>,
@@ -130,7 +131,7 @@ impl Instruction {
 }
 
 /// A basic block. Its last instruction stands for the jump, and writes only pinned values.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Block {
     /// The name in messages.
     pub name: String,
@@ -146,7 +147,7 @@ pub struct Block {
 /// live into it, so parameters are written by an instruction.
 ///
 /// Moves stand only inside blocks. Readers put a block on each critical edge that can be split.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Function {
     /// Its name.
     pub name: String,

@@ -4,8 +4,8 @@ use super::{Register, Registers};
 use crate::coalesce::{Cost, MAX_REGISTERS};
 use crate::{Error, Result, files};
 use itertools::Itertools;
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -23,7 +23,7 @@ const FORMAT: u32 = 1;
 const MAX_PRICE: Cost = 100;
 
 /// What each kind of overhead costs, each time that it runs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Prices {
     /// Whether costs count by frequency. If not, they measure code size.
@@ -74,7 +74,7 @@ struct BankFile {
 }
 
 /// A machine with at most 64 registers, numbered in the order of its file.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Target {
     /// Its name.
     pub name: String,

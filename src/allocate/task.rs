@@ -1,13 +1,12 @@
 //! One function under one method: the best that is known so far, which another thread can watch.
 
-use super::method::Allocator;
 use super::{Allocation, Function, Overhead, Target, check};
-use crate::coalesce::session::lock;
-use crate::coalesce::{Cost, Session};
-use crate::{Error, Result, Status, files};
+use crate::core::incumbent::{Incumbent, status};
+use crate::core::session::lock;
+use crate::core::{Bound, Cost, Error, Evidence, Result, Session, Status, files};
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering;
 
 /// What a run found. The allocation has passed the checker.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -20,14 +19,40 @@ pub struct Answer {
     pub overhead: Option<Overhead>,
     /// A lower bound on the cost of every legal allocation.
     pub bound: Option<Cost>,
+    /// The kind of reasoning behind that bound, or behind `infeasible`.
+    pub evidence: Option<Evidence>,
     /// The best bound of a linear relaxation, after cuts and before branching.
     pub root_bound: Option<f64>,
     /// A lower bound within the method's own restricted model.
     pub model_bound: Option<Cost>,
+    /// The moves outside the model that a compiler's own allocator made. If there are any, the
+    /// answer has a cost but no allocation, and is not checked.
+    pub outside: Vec<String>,
     /// What else the method has to say, in one line.
     pub message: String,
     /// The lines that `--trace` shows.
     pub trace: Vec<String>,
+}
+
+/// What a compiler's own allocator did to a function.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reference {
+    /// The cost of the code that it added.
+    pub overhead: Overhead,
+    /// The same result within our set of moves, where it has one.
+    pub allocation: Option<Allocation>,
+    /// What it did that our set lacks. Empty exactly if there is an allocation.
+    pub outside: Vec<String>,
+}
+
+/// What a method says beside its allocations and bounds.
+#[derive(Default)]
+struct Notes {
+    model_bound: Option<Cost>,
+    unchecked: Option<Reference>,
+    has_given_up: bool,
+    message: String,
+    trace: Vec<String>,
 }
 
 /// A function to allocate. Methods hand it what they find, as they find it.
@@ -38,26 +63,24 @@ pub struct Task<'a> {
     pub target: &'a Target,
     /// The limits and the statistics.
     pub session: &'a Session,
+    /// The result that the method [asked for](super::Allocator::reference).
+    pub reference: Option<&'a Reference>,
     tracing: bool,
-    /// What the folders in the method's options are relative to.
-    pub(crate) base: &'a Path,
-    progress: Mutex<Answer>,
+    incumbent: Incumbent<(Allocation, Overhead)>,
+    notes: Mutex<Notes>,
 }
 
 impl<'a> Task<'a> {
     /// A task with nothing found yet.
     pub fn new(function: &'a Function, target: &'a Target, session: &'a Session) -> Self {
-        let status = Status::Timeout;
         Self {
             function,
             target,
             session,
+            reference: None,
             tracing: false,
-            base: Path::new(""),
-            progress: Mutex::new(Answer {
-                status,
-                ..Answer::default()
-            }),
+            incumbent: Incumbent::new(session),
+            notes: Mutex::default(),
         }
     }
 
@@ -67,86 +90,82 @@ impl<'a> Task<'a> {
         self
     }
 
-    fn update(&self, change: impl FnOnce(&mut Answer) -> bool) {
-        if change(&mut lock(&self.progress)) {
-            self.session.news.fetch_add(1, Ordering::Relaxed);
-        }
+    fn checked(&self, allocation: &Allocation) -> Result<Overhead> {
+        check(self.function, self.target, allocation).map_err(Error::illegal)
     }
 
     /// Checks an allocation, and keeps it if it is the best so far. Returns its cost.
     pub fn offer(&self, allocation: Allocation) -> Result<Cost> {
-        let illegal = |why| Error::Failure(format!("the answer failed the check: {why}"));
-        let overhead = check(self.function, self.target, &allocation).map_err(illegal)?;
-        self.update(|best| {
-            let is_better = best
-                .overhead
-                .is_none_or(|known| overhead.total() < known.total());
-            if is_better {
-                (best.allocation, best.overhead) = (Some(allocation), Some(overhead));
-            }
-            is_better
-        });
+        let overhead = self.checked(&allocation)?;
+        (self.incumbent).keep(overhead.total(), (allocation, overhead));
         Ok(overhead.total())
     }
 
     /// Checks an allocation, and keeps it in place of a fallback, even a cheaper one.
     pub(crate) fn replace(&self, allocation: Allocation) -> Result<()> {
-        let fresh = Self::new(self.function, self.target, self.session);
-        fresh.offer(allocation)?;
-        let Answer {
-            allocation,
-            overhead,
-            ..
-        } = fresh.answer()?;
-        self.update(|best| {
-            (best.allocation, best.overhead) = (allocation, overhead);
-            true
-        });
+        let overhead = self.checked(&allocation)?;
+        (self.incumbent).replace(overhead.total(), (allocation, overhead));
         Ok(())
     }
 
-    /// States that no legal allocation costs less.
-    pub(crate) fn raise_bound(&self, bound: Cost) {
-        self.update(|best| best.bound < Some(bound) && best.bound.replace(bound) != Some(bound));
+    /// Takes a compiler's result as the answer: checked where it is an allocation, and marked where not.
+    pub(crate) fn adopt(&self, reference: &Reference) -> Result<()> {
+        match &reference.allocation {
+            Some(allocation) => self.offer(allocation.clone()).map(drop)?,
+            None => {
+                let reasons = reference.outside.join("; ");
+                self.say(format!("outside the model, so unchecked: {reasons}"));
+                lock(&self.notes).unchecked = Some(reference.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// States that no legal allocation costs less, or that there is none.
+    pub fn raise_bound(&self, bound: Bound) {
+        self.incumbent.raise_bound(bound);
     }
 
     /// Notes the bound of a relaxation of the whole problem.
     pub(super) fn raise_root_bound(&self, bound: f64) {
-        let known = &mut lock(&self.progress).root_bound;
-        *known = Some(known.map_or(bound, |known| known.max(bound)));
+        self.incumbent.raise_root_bound(bound);
     }
 
     /// Offers what another method finds. Its messages, its trace and its bounds stay its own.
-    pub(super) fn borrow_from(&self, method: &dyn Allocator) -> Result<()> {
+    pub(super) fn borrow_from(&self, method: impl FnOnce(&Task) -> Result<()>) -> Result<()> {
         let own = Self::new(self.function, self.target, self.session);
-        method.allocate(&own)?;
-        own.best()
-            .map_or(Ok(()), |found| self.offer(found).map(drop))
+        method(&own)?;
+        if let Some((cost, found)) = own.incumbent.standing().best {
+            self.incumbent.keep(cost, found);
+        }
+        Ok(())
     }
 
     /// States that no allocation within the method's restricted model costs less.
-    pub(crate) fn raise_model_bound(&self, bound: Cost) {
-        self.update(|best| {
-            best.model_bound < Some(bound) && best.model_bound.replace(bound) != Some(bound)
-        });
+    pub fn raise_model_bound(&self, bound: Cost) {
+        let known = &mut lock(&self.notes).model_bound;
+        if *known < Some(bound) {
+            *known = Some(bound);
+            self.session.news.announce();
+        }
     }
 
-    /// Ends without an allocation, as [`Status::Infeasible`] or [`Status::Unsupported`].
-    pub(crate) fn give_up(&self, status: Status, reason: impl Into<String>) {
-        lock(&self.progress).status = status;
+    /// Says why the method has no allocation for this function, which makes the run `unsupported`.
+    pub fn give_up(&self, reason: impl Into<String>) {
+        lock(&self.notes).has_given_up = true;
         self.say(reason);
     }
 
     /// Sets the row's message.
-    pub(crate) fn say(&self, message: impl Into<String>) {
-        lock(&self.progress).message = message.into();
+    pub fn say(&self, message: impl Into<String>) {
+        lock(&self.notes).message = message.into();
     }
 
     /// Adds a line to the trace, if one was asked for.
-    pub(crate) fn trace(&self, line: impl FnOnce() -> String) {
+    pub fn trace(&self, line: impl FnOnce() -> String) {
         if self.tracing {
             let line = line();
-            lock(&self.progress).trace.push(line);
+            lock(&self.notes).trace.push(line);
         }
     }
 
@@ -162,7 +181,6 @@ impl<'a> Task<'a> {
         let name: String = self.function.name.chars().map(plain).take(100).collect();
         // Static functions of different files can share a name.
         let hash = files::sha256(text.as_bytes());
-        let folder = self.base.join(folder);
         files::write(
             &folder.join(format!("{name}-{kind}-{}{extension}", &hash[..6])),
             text,
@@ -170,54 +188,62 @@ impl<'a> Task<'a> {
     }
 
     /// The best allocation so far.
-    pub(crate) fn best(&self) -> Option<Allocation> {
-        lock(&self.progress).allocation.clone()
+    pub fn best(&self) -> Option<Allocation> {
+        self.incumbent.best().map(|best| best.0)
     }
 
     /// The best cost so far.
-    pub(crate) fn cost(&self) -> Option<Cost> {
-        lock(&self.progress)
-            .overhead
-            .map(|overhead| overhead.total())
+    pub fn cost(&self) -> Option<Cost> {
+        self.incumbent.cost()
     }
 
     /// The best bound so far.
-    pub(crate) fn bound(&self) -> Option<Cost> {
-        lock(&self.progress).bound
+    pub(crate) fn bound(&self) -> Cost {
+        self.incumbent.bound()
     }
 
     /// The best bound so far within the method's own model.
     pub(crate) fn model_bound(&self) -> Option<Cost> {
-        lock(&self.progress).model_bound
+        lock(&self.notes).model_bound
     }
 
     /// Whether there is nothing left to find or prove.
-    pub(crate) fn is_closed(&self) -> bool {
-        let infeasible = lock(&self.progress).status == Status::Infeasible;
-        infeasible || self.cost().is_some_and(|cost| Some(cost) <= self.bound())
+    pub fn is_closed(&self) -> bool {
+        self.incumbent.is_closed()
     }
 
     /// The answer as it stands, unless its claims contradict each other.
     pub fn answer(&self) -> Result<Answer> {
-        let mut answer = lock(&self.progress).clone();
-        if let Some(cost) = answer.overhead.map(|overhead| overhead.total()) {
-            if answer.status == Status::Infeasible || answer.bound > Some(cost) {
-                let claim = answer
-                    .bound
-                    .filter(|&bound| bound > cost)
-                    .map_or("that none exists".into(), |b| format!("a bound of {b}"));
-                return Err(Error::Failure(format!(
-                    "false proof: an allocation costs {cost}, but the method claims {claim}"
-                )));
-            }
-            answer.status = if answer.bound == Some(cost) {
-                Status::Optimal
-            } else {
-                Status::Feasible
-            };
-        } else if answer.status == Status::Infeasible {
-            answer.bound = None;
-        }
-        Ok(answer)
+        self.judge(false)
+    }
+
+    /// The same, once the method has returned.
+    pub(super) fn final_answer(&self) -> Result<Answer> {
+        self.judge(!self.session.deadline.passed())
+    }
+
+    fn judge(&self, has_ended: bool) -> Result<Answer> {
+        let (standing, notes) = (self.incumbent.standing(), lock(&self.notes));
+        let (allocation, checked) = standing.best.map(|best| best.1).unzip();
+        let unchecked = notes.unchecked.as_ref();
+        let overhead = checked.or(unchecked.map(|reference| reference.overhead));
+        let cost = overhead.map(|overhead| overhead.total());
+        let status = status(cost, standing.bound, has_ended || notes.has_given_up)?;
+        let message = match (status, notes.message.as_str()) {
+            (Status::Unsupported, "") => "found none",
+            (_, own) => own,
+        };
+        Ok(Answer {
+            status,
+            allocation,
+            overhead,
+            bound: standing.bound.and_then(Bound::finite),
+            evidence: standing.bound.map(|bound| bound.evidence),
+            root_bound: standing.root_bound,
+            model_bound: notes.model_bound,
+            outside: unchecked.map_or(Vec::new(), |reference| reference.outside.clone()),
+            message: self.session.message(message),
+            trace: notes.trace.clone(),
+        })
     }
 }

@@ -1,12 +1,12 @@
-use crate::experiment::functions::{Contents, FunctionFile, Machine, Selection};
-use crate::experiment::methods::canonical;
-use crate::experiment::supervisor::Supervisor;
-use crate::experiment::worker::Job;
-use crate::experiment::{Instance, Limits, Overrides};
+use crate::experiment::executor::{Executor, Request};
+use crate::experiment::functions::{Contents, FunctionFile};
+use crate::experiment::{Instance, Machine, Overrides, Selection};
 use crate::llvm::{Driver, Module, Peer};
-use crate::{Error, Registry, Result};
+use crate::{Error, Limits, Registry, Result, WorkerProgram};
+use anstream::eprint;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 /// Compile and link like clang, with one of our allocators in the middle
 #[derive(clap::Args)]
@@ -35,17 +35,28 @@ pub struct Cc {
 
 impl Cc {
     /// Allocates in a worker, which holds the method to its limits.
-    fn allocate(&self, module: Module, path: &Path, limits: Limits) -> Result<String> {
-        let file = FunctionFile {
-            path: path.to_owned(),
-            machine: self.machine.clone(),
-            contents: Contents::Mir(module.into()),
-        };
-        let (mut supervisor, mut allocations) = (Supervisor::default(), Vec::new());
-        for instance in Instance::alone(path).functions(&file, &Selection::default()) {
-            let job = Job::new(&instance, &self.method, &self.machine, limits);
-            let (reply, allocation) = file.allocate(&mut supervisor, &job)?;
-            let (status, message) = (reply.record.status, reply.record.message);
+    fn allocate(
+        &self,
+        registry: &Registry,
+        module: Module,
+        path: &Path,
+        limits: Limits,
+    ) -> Result<String> {
+        let file = FunctionFile::new(Contents::Mir(module.into()), &self.machine, Instant::now());
+        let worker = WorkerProgram::current();
+        let (mut executor, mut allocations) = (Executor::new(registry, &worker), Vec::new());
+        for instance in &Instance::alone(path).functions(&file, &Selection::default()) {
+            let request = Request {
+                instance,
+                method: &self.method,
+                base: Path::new(""),
+                trace: false,
+                limits,
+            };
+            let outcome = executor.allocate(request, &file)?;
+            eprint!("{}", outcome.output);
+            let (record, allocation) = (outcome.run.record, outcome.allocation);
+            let (status, message) = (record.status, record.message);
             let reason = format!("{} has no allocation: {status} {message}", instance.name);
             allocations.push(allocation.ok_or_else(|| Error::Failure(reason.trim_end().into()))?);
         }
@@ -56,14 +67,10 @@ impl Cc {
     }
 
     pub fn run(self, registry: &Registry) -> Result<()> {
-        canonical(registry, &self.method, true)?;
-        let peer = Peer::parse(&self.method)?;
-        match (peer, self.machine.registers) {
-            (None, _) => drop(registry.allocator(&self.method)?),
-            (Some(_), None) => {}
-            (Some(peer), Some(_)) => {
-                return Err(Error::Input(format!("{peer} cannot obey --registers")));
-            }
+        let reference = registry.allocator(&self.method)?.allocator.reference();
+        let peer = reference.map(Peer::named).transpose()?;
+        if let (Some(peer), Some(_)) = (peer, self.machine.registers) {
+            return Err(Error::Input(format!("{peer} cannot obey --registers")));
         }
         let limits = Overrides {
             time_limit: Some(self.time_limit),
@@ -78,7 +85,7 @@ impl Cc {
             keep_mir: self.keep_mir.as_deref(),
             allocate: &|module, path| match peer {
                 Some(peer) => peer.write(&module),
-                None => self.allocate(module, path, limits),
+                None => self.allocate(registry, module, path, limits),
             },
         };
         driver.run(&self.arguments)

@@ -1,7 +1,8 @@
-use super::print;
+use super::io::print;
 use crate::allocate::{self, Solution};
 use crate::coalesce::{Coloring, Cost, Problem, check};
-use crate::experiment::functions::{FunctionFile, Machine, holds_functions};
+use crate::experiment::Machine;
+use crate::experiment::functions::{FunctionFile, holds_functions};
 use crate::{Error, Result, files};
 use std::path::{Path, PathBuf};
 

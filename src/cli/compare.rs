@@ -1,6 +1,6 @@
-use super::print;
-use crate::experiment::Results;
+use super::io::print;
 use crate::report::compare::{Side, compare};
+use crate::results::Results;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 

@@ -1,10 +1,27 @@
-use super::{Command, print};
-use crate::experiment::methods;
+use super::io::print;
+use crate::core::catalog::Catalog;
 use crate::{Registry, Result};
-use clap::Subcommand;
+use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
+use itertools::Itertools;
 
-/// Print a script that completes commands, flags and method names in a shell
+/// Bash ends a word at `:` and at `=`, so this hands clap's function the whole method.
+const BASH_METHODS: &str = r#"
+_regopt_methods() {
+    local line=${COMP_LINE:0:COMP_POINT}
+    local word=${line##* }
+    if [[ $word != *:* || ! $line =~ \ (-m|--method)\ +[^\ ]*$ ]]; then
+        _regopt "$@"
+        return
+    fi
+    local COMP_WORDS=(regopt solve --method "$word") COMP_CWORD=3
+    _regopt regopt "$word" --method
+    COMPREPLY=("${COMPREPLY[@]#"${word%"${word##*[:=]}"}"}")
+}
+complete -F _regopt_methods -o bashdefault -o default regopt
+"#;
+
+/// Print a script that completes commands, flags, methods and their options in a shell
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   source <(regopt completions bash)
@@ -14,21 +31,44 @@ pub struct Completions {
     shell: Shell,
 }
 
-/// Offers the names after `--method`. The real parser cannot list them, since they take options.
-fn offering(command: clap::Command, names: &[&'static str]) -> clap::Command {
+/// Each method's name, alone and with each value of each option.
+fn spellings<T: ?Sized, Toolbox>(catalog: &Catalog<T, Toolbox>, toolbox: &Toolbox) -> Vec<String> {
+    let mut spellings = Vec::new();
+    for entry in &catalog.entries {
+        spellings.push(entry.name.to_owned());
+        for option in entry.declarations(toolbox) {
+            let values = option.values.iter().copied().pad_using(1, |_| "");
+            spellings.extend(values.map(|value| format!("{}:{}={value}", entry.name, option.key)));
+        }
+    }
+    spellings
+}
+
+/// Offers the spellings after `--method`. The real parser cannot list them, since options combine.
+fn offering(command: clap::Command, spellings: &PossibleValuesParser) -> clap::Command {
     let command = command.mut_args(|argument| match argument.get_long() {
-        Some("method") => argument.value_parser(names.to_vec()),
+        Some("method") => argument.value_parser(spellings.clone()),
         _ => argument,
     });
-    command.mut_subcommands(|inner| offering(inner, names))
+    command.mut_subcommands(|inner| offering(inner, spellings))
 }
 
 impl Completions {
-    pub fn run(self, registry: &Registry) -> Result<()> {
-        let command = Command::augment_subcommands(clap::Command::new("regopt"));
-        let mut command = offering(command, &methods::names(registry));
+    pub fn run(self, registry: &Registry, command: clap::Command) -> Result<()> {
+        let (graphs, functions) = (registry.graphs(), &registry.functions);
+        let all = [
+            spellings(&graphs.methods, &graphs.toolbox),
+            spellings(&functions.methods, &functions.toolbox),
+        ];
+        let mut command = offering(
+            command,
+            &PossibleValuesParser::new(all.into_iter().flatten().unique()),
+        );
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "regopt", &mut script);
+        if self.shell == Shell::Bash {
+            script.extend(BASH_METHODS.bytes());
+        }
         print(script)
     }
 }

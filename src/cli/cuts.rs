@@ -1,10 +1,14 @@
-use super::print;
-use super::run::Batch;
+use super::io::print;
+use super::run::BatchArguments;
 use crate::allocate::soundness;
 use crate::allocate::text::Program;
 use crate::coalesce::Problem;
-use crate::coalesce::lab::soundness::{Counterexample, Trial, Verdict};
-use crate::experiment::functions::{Selection, holds_functions};
+use crate::coalesce::lab::soundness::{Counterexample, Trial};
+use crate::core::spelling::Spelling;
+use crate::core::verdict::Verdict;
+use crate::experiment::functions::{holds_functions, kind_of};
+use crate::experiment::{Experiment, Selection};
+use crate::registry::Kind;
 use crate::{Error, Registry, Result, files, report};
 use itertools::Itertools;
 use std::path::PathBuf;
@@ -46,7 +50,7 @@ pub struct Check {
   regopt cuts gap instances/generated --cuts tree --cuts tree+hall --time-limit 10")]
 pub struct Gap {
     #[command(flatten)]
-    batch: Batch,
+    batch: BatchArguments,
     #[command(flatten)]
     selection: Selection,
     /// The base model, with its own cuts [default: grund-hack; goodwin-wilken for functions]
@@ -96,15 +100,21 @@ impl Check {
     fn run(self, registry: &Registry) -> Result<()> {
         // A cut's panic is reported once, with its smallest graph, and not at every trial.
         std::panic::set_hook(Box::new(|_| ()));
-        let for_graphs = registry.cuts.names().into_iter().map(|name| (name, false));
-        let for_functions = registry.cuts_for_functions().names().into_iter();
+        let for_graphs = registry
+            .graphs()
+            .toolbox
+            .cuts
+            .names()
+            .into_iter()
+            .map(|name| (name, Kind::Graph));
+        let for_functions = registry.functions.toolbox.cuts.names().into_iter();
         let mut families = for_graphs
-            .chain(for_functions.map(|name| (name, true)))
+            .chain(for_functions.map(|name| (name, Kind::Function)))
             .collect_vec();
         families.retain(|family| {
             self.on
                 .as_ref()
-                .is_none_or(|path| holds_functions(path) == family.1)
+                .is_none_or(|path| kind_of(path) == family.1)
         });
         if let Some(chosen) = self.cut.as_deref().map(str::to_lowercase) {
             let names = families.iter().map(|family| family.0).collect_vec();
@@ -114,10 +124,10 @@ impl Check {
             }
         }
         let mut not_passed = Vec::new();
-        for (name, is_for_functions) in families {
-            let (passed, text) = match is_for_functions {
-                true => self.on_functions(registry, name)?,
-                false => self.on_graphs(registry, name)?,
+        for (name, kind) in families {
+            let (passed, text) = match kind {
+                Kind::Function => self.on_functions(registry, name)?,
+                Kind::Graph => self.on_graphs(registry, name)?,
             };
             not_passed.extend((!passed).then_some(name));
             print(text)?;
@@ -132,7 +142,7 @@ impl Check {
     }
 
     fn on_graphs(&self, registry: &Registry, name: &str) -> Result<(bool, String)> {
-        let trial = Trial::new(registry, name, self.seed)?;
+        let trial = Trial::new(registry.graphs(), name, self.seed)?;
         let verdict = match &self.on {
             Some(path) => trial.on(&Problem::read(path)?)?,
             None => trial.on_random_graphs(self.graphs),
@@ -141,7 +151,7 @@ impl Check {
     }
 
     fn on_functions(&self, registry: &Registry, name: &str) -> Result<(bool, String)> {
-        let trial = soundness::Trial::new(registry, name, self.seed)?;
+        let trial = soundness::Trial::new(&registry.functions, name, self.seed)?;
         let (functions, texts) = match &self.on {
             Some(path) => (Program::read(path, None, None)?, Vec::new()),
             None => {
@@ -199,9 +209,10 @@ impl Check {
 
 impl Gap {
     fn run(self, registry: &Registry) -> Result<()> {
-        let mut experiment =
-            self.batch
-                .experiment(registry, self.method.as_slice(), &self.selection)?;
+        let specification = self
+            .batch
+            .specification(self.method.as_slice(), &self.selection);
+        let mut experiment = Experiment::without_defaults(registry, &specification)?;
         let has_functions = holds_functions(&experiment.instances[0].path);
         let methods = std::mem::take(&mut experiment.methods);
         let base = match methods.as_slice() {
@@ -220,18 +231,22 @@ impl Gap {
             self.cuts
         };
         let sets = match has_functions {
-            true => registry.allocator(base)?.root_variants(registry, &wanted)?,
-            false => registry.method(base)?.root_variants(registry, &wanted)?,
+            true => registry
+                .functions
+                .root_variants(&registry.allocator(base)?, &wanted)?,
+            false => registry
+                .method(base)?
+                .root_variants(registry.graphs(), &wanted)?,
         };
         // The table has one row for each instance and set.
         experiment.seeds.truncate(1);
-        experiment.add_method(registry, "optimal")?;
+        experiment.add_method(registry, &Spelling::of("optimal"))?;
         let sets: Vec<_> = (sets.into_iter())
             .map(|(label, method)| Ok((label, experiment.add_method(registry, &method)?)))
             .collect::<Result<_>>()?;
         let scratch = files::temporary_folder()?;
         let folder = self.out.as_deref().unwrap_or(scratch.path());
-        let results = self.batch.run(&experiment, folder)?;
+        let results = self.batch.batch(registry, &experiment).run(folder)?;
         let text = report::gap::report(&results, &sets);
         files::write(&folder.join("gap.md"), &text)?;
         print(text)?;

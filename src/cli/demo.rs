@@ -1,6 +1,6 @@
 use super::run::conclude;
-use crate::experiment::{Experiment, Overrides, batch};
-use crate::{Registry, Result, bundle, files};
+use crate::experiment::{Batch, Experiment, Overrides, Specification};
+use crate::{Registry, Result, WorkerProgram, bundle, files};
 use std::path::PathBuf;
 
 /// Compare exact methods and heuristics on the graphs that are built in
@@ -21,14 +21,17 @@ impl Demo {
     pub fn run(self, registry: &Registry) -> Result<()> {
         let scratch = files::temporary_folder()?;
         bundle::unpack(scratch.path())?;
-        let limits = Overrides {
-            time_limit: self.time_limit,
-            ..Overrides::default()
+        let specification = Specification {
+            paths: vec![scratch.path().join(bundle::DEMO)],
+            limits: Overrides {
+                time_limit: self.time_limit,
+                ..Overrides::default()
+            },
+            ..Specification::default()
         };
-        let paths = [scratch.path().join(bundle::DEMO)];
-        let experiment = Experiment::new(registry, &paths, &[], &limits, &Default::default())?;
+        let experiment = Experiment::new(registry, &specification)?;
         let folder = self.out.unwrap_or(scratch.path().join("results"));
-        let results = batch::run(&experiment, None, &folder, batch::cores())?;
+        let results = Batch::new(registry, &experiment, WorkerProgram::current()).run(&folder)?;
         conclude(&results, &folder)
     }
 }

@@ -1,6 +1,8 @@
-use super::{check::checked, deliver, extension, protect};
+use super::check::checked;
+use super::io::{deliver, protect};
 use crate::coalesce::lab::picture::{Neighborhood, Paint, dot, svg};
 use crate::coalesce::{Graph, Problem, Session};
+use crate::core::files::extension;
 use crate::{Error, Registry, Result};
 use std::path::PathBuf;
 
@@ -25,7 +27,7 @@ pub struct Draw {
     #[arg(long, default_value_t = 2, requires = "around")]
     radius: usize,
     /// Time for the relaxation
-    #[arg(long, value_name = "SECONDS", default_value_t = 60.0, value_parser = super::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value_t = 60.0, value_parser = super::io::seconds)]
     time_limit: f64,
     /// PICTURE.dot, or PICTURE.svg, which needs Graphviz [default: DOT on standard output]
     #[arg(long, short)]

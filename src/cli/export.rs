@@ -1,7 +1,9 @@
-use super::{extension, protect};
+use super::io::protect;
 use crate::allocate::Task;
 use crate::coalesce::{Problem, Session};
-use crate::experiment::functions::{FunctionFile, Machine, holds_functions};
+use crate::core::files::extension;
+use crate::experiment::Machine;
+use crate::experiment::functions::{FunctionFile, holds_functions};
 use crate::mip::Model;
 use crate::mip::export;
 use crate::{Error, Registry, Result, files};
@@ -24,7 +26,7 @@ pub struct Export {
     #[command(flatten)]
     machine: Machine,
     /// Time for separating cuts, if the method does
-    #[arg(long, value_name = "SECONDS", default_value_t = 60.0, value_parser = super::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value_t = 60.0, value_parser = super::io::seconds)]
     time_limit: f64,
     /// MODEL.lp or MODEL.mps
     #[arg(long, short)]

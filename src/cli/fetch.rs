@@ -1,4 +1,4 @@
-use super::print;
+use super::io::print;
 use crate::Result;
 use crate::experiment::fetch::{ARCHIVES, HOME};
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-use super::deliver;
+use super::io::deliver;
 use crate::allocate::Target;
 use crate::allocate::text::Program;
 use crate::coalesce::generate::{Shape, program};

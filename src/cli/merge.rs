@@ -1,6 +1,6 @@
 use super::run::conclude;
 use crate::Result;
-use crate::experiment::merge::merge;
+use crate::results::merge;
 use anstream::eprintln;
 use std::path::PathBuf;
 

@@ -10,6 +10,7 @@ mod draw;
 mod export;
 mod fetch;
 mod generate;
+mod io;
 mod list;
 mod merge;
 mod report;
@@ -17,11 +18,9 @@ mod run;
 mod solve;
 mod unpack;
 
-use crate::files::extension;
-use crate::{Error, Registry, Result, files};
+use crate::{Registry, Result};
 use clap::{Parser, Subcommand};
 use std::io::Write;
-use std::path::Path;
 use std::process::ExitCode;
 
 /// Optimal register allocation with ILP solvers: exact methods, heuristics and checked comparisons.
@@ -90,7 +89,10 @@ impl Command {
             Self::Export(command) => command.run(registry),
             Self::Draw(command) => command.run(registry),
             Self::Cuts(command) => command.run(registry),
-            Self::Completions(command) => command.run(registry),
+            Self::Completions(command) => command.run(
+                registry,
+                Self::augment_subcommands(clap::Command::new("regopt")),
+            ),
         }
     }
 }
@@ -101,9 +103,9 @@ impl Command {
 pub fn main(registry: Registry) -> ExitCode {
     let outcome = match Arguments::parse() {
         Arguments::Command(command) => command.run(&registry),
-        Arguments::Keeper => crate::experiment::keeper::serve(),
-        Arguments::Task { index } => crate::experiment::slurm::task(index),
-        Arguments::Worker => crate::experiment::worker::serve(&registry),
+        Arguments::Keeper => crate::external::keeper::serve(),
+        Arguments::Task { index } => crate::experiment::slurm::task(&registry, index),
+        Arguments::Worker => crate::runner::serve(&registry),
     };
     outcome.map_or_else(
         |error| {
@@ -112,36 +114,4 @@ pub fn main(registry: Registry) -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
-}
-
-/// Reads the time limit of a command that has no worker, and so no other limits.
-fn seconds(text: &str) -> Result<f64, &'static str> {
-    let number = text.parse().ok().filter(|&seconds| seconds >= 0.0);
-    number.ok_or("it must be a number of seconds")
-}
-
-/// Writes to standard output.
-fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    let written = std::io::stdout().write_all(text.as_ref());
-    files::unless_closed(written).map_err(|why| Error::writing(Path::new("standard output"), why))
-}
-
-/// Writes to a file if one is named, and to standard output if not.
-fn deliver(path: Option<&Path>, text: impl AsRef<[u8]>) -> Result<()> {
-    match path {
-        Some(path) => files::write(path, text),
-        None => print(text),
-    }
-}
-
-/// Refuses an output path that is one of the command's inputs.
-fn protect(input: &Path, output: Option<&Path>) -> Result<()> {
-    let output = output.and_then(|path| path.canonicalize().ok());
-    if output.is_some() && output == input.canonicalize().ok() {
-        return Err(Error::reading(
-            input,
-            "the output would overwrite this input",
-        ));
-    }
-    Ok(())
 }

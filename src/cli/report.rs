@@ -1,5 +1,5 @@
-use super::print;
-use crate::experiment::Results;
+use super::io::print;
+use crate::results::Results;
 use crate::{Result, report};
 use std::path::PathBuf;
 

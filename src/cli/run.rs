@@ -1,9 +1,8 @@
-use super::print;
-use crate::experiment::functions::Selection;
-use crate::experiment::plan::Shard;
+use super::io::print;
 use crate::experiment::slurm::Cluster;
-use crate::experiment::{Experiment, Overrides, Results, batch};
-use crate::{Registry, Result, report};
+use crate::experiment::{Batch, Experiment, Overrides, Selection, Shard, Specification};
+use crate::results::Results;
+use crate::{Registry, Result, WorkerProgram, report};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -18,7 +17,7 @@ Examples:
   regopt run instances/functions --registers 3 --out runs/three")]
 pub struct Run {
     #[command(flatten)]
-    batch: Batch,
+    batch: BatchArguments,
     /// NAME[:key=value]...; repeat it to compare [default: optimal and two heuristics]
     #[arg(long, short)]
     method: Vec<String>,
@@ -39,7 +38,7 @@ pub struct Run {
 
 /// The arguments of every command that runs a batch.
 #[derive(clap::Args)]
-pub struct Batch {
+pub struct BatchArguments {
     /// Files, folders or an experiment's TOML file; given with one, they replace its instances
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -50,22 +49,23 @@ pub struct Batch {
     jobs: Option<NonZeroUsize>,
 }
 
-impl Batch {
-    pub fn experiment(
-        &self,
-        registry: &Registry,
-        methods: &[String],
-        selection: &Selection,
-    ) -> Result<Experiment> {
-        Experiment::new(registry, &self.paths, methods, &self.limits, selection)
+impl BatchArguments {
+    pub fn specification(&self, methods: &[String], selection: &Selection) -> Specification {
+        Specification {
+            paths: self.paths.clone(),
+            methods: methods.to_vec(),
+            limits: self.limits.clone(),
+            seeds: Vec::new(),
+            selection: selection.clone(),
+        }
     }
 
-    fn local_jobs(&self, experiment: &Experiment) -> usize {
-        (self.jobs).map_or(batch::cores() / experiment.limits.threads, usize::from)
-    }
-
-    pub fn run(&self, experiment: &Experiment, folder: &Path) -> Result<Results> {
-        batch::run(experiment, None, folder, self.local_jobs(experiment))
+    pub fn batch<'a>(&self, registry: &'a Registry, experiment: &'a Experiment) -> Batch<'a> {
+        let batch = Batch::new(registry, experiment, WorkerProgram::current());
+        match self.jobs {
+            Some(jobs) => batch.with_jobs(jobs.get()),
+            None => batch,
+        }
     }
 }
 
@@ -77,18 +77,20 @@ pub fn conclude(results: &Results, folder: &Path) -> Result<()> {
 
 impl Run {
     pub fn run(self, registry: &Registry) -> Result<()> {
-        let mut experiment = self
-            .batch
-            .experiment(registry, &self.method, &self.selection)?;
-        experiment.default_methods();
-        experiment.repeat_over(&self.seeds);
-        let results = if self.cluster.slurm {
-            let jobs = self.batch.jobs.map_or(1, usize::from);
-            self.cluster.run(&experiment, &self.out, jobs)?
-        } else {
-            let jobs = self.batch.local_jobs(&experiment);
-            batch::run(&experiment, self.shard, &self.out, jobs)?
+        let specification = Specification {
+            seeds: self.seeds,
+            ..self.batch.specification(&self.method, &self.selection)
         };
+        let experiment = Experiment::new(registry, &specification)?;
+        let batch = self.batch.batch(registry, &experiment);
+        let results = match self.shard {
+            _ if self.cluster.slurm => {
+                self.cluster
+                    .run(&batch, &self.out, self.batch.jobs.map_or(1, usize::from))
+            }
+            Some(shard) => batch.with_shard(shard).run(&self.out),
+            None => batch.run(&self.out),
+        }?;
         conclude(&results, &self.out)
     }
 }

@@ -1,12 +1,13 @@
-use super::{print, protect};
+use super::io::{print, protect};
 use crate::allocate::{Allocation, Solution};
-use crate::experiment::functions::{Contents, FunctionFile, Selection, holds_functions};
+use crate::core::process::cores;
+use crate::experiment::executor::{Executor, Outcome, Request};
+use crate::experiment::functions::{Contents, FunctionFile, kind_of};
 use crate::experiment::instances::check_found;
-use crate::experiment::methods::canonical;
-use crate::experiment::supervisor::Supervisor;
-use crate::experiment::worker::{Job, Reply, Stage};
-use crate::experiment::{Instance, Overrides, Record, batch};
-use crate::{CutLog, Error, Registry, Result, Status, files};
+use crate::experiment::{Instance, Overrides, Selection};
+use crate::registry::Kind;
+use crate::results::{Finished, Record};
+use crate::{CutLog, Error, Registry, Result, Status, WorkerProgram, files};
 use anstream::{eprint, eprintln};
 use std::path::{Path, PathBuf};
 
@@ -100,15 +101,16 @@ fn write(path: &Path, file: &FunctionFile, found: Vec<(usize, Allocation)>) -> R
 
 impl Solve {
     /// Prints a run, and fails if it did.
-    fn show(&self, reply: &Reply) -> Result<()> {
-        let Reply {
+    fn show(&self, outcome: &Outcome) -> Result<()> {
+        eprint!("{}", outcome.output);
+        let Finished {
             record,
             cut_log,
             trace,
             ..
-        } = reply;
-        if reply.stage == Stage::BadInput {
-            return Err(Error::Input(record.message.clone()));
+        } = &outcome.run;
+        if let Some(bad_input @ Error::Input(_)) = &outcome.error {
+            return Err(bad_input.clone());
         } else if self.json {
             let json = serde_json::to_string(&Json {
                 record,
@@ -129,26 +131,26 @@ impl Solve {
         }
     }
 
-    fn graph(&self, job: &Job) -> Result<()> {
-        let (reply, output) = Supervisor::default().run(job)?;
-        eprint!("{output}");
-        self.show(&reply)?;
-        match (&self.out, &reply.solution) {
+    fn graph(&self, executor: &mut Executor, request: Request) -> Result<()> {
+        check_found(std::slice::from_ref(request.instance), &[], &self.selection)?;
+        let outcome = executor.color(request)?;
+        self.show(&outcome)?;
+        match (&self.out, &outcome.run.solution) {
             (Some(path), Some(solution)) => files::write(path, solution),
             (Some(path), None) => nothing_to_write(path),
             _ => Ok(()),
         }
     }
 
-    fn functions(&self, whole: &Instance, job: impl Fn(&Instance) -> Job) -> Result<()> {
+    fn functions(&self, executor: &mut Executor, whole: Request) -> Result<()> {
         let file = FunctionFile::read(&self.file, &self.selection.machine)?;
-        let instances = whole.functions(&file, &self.selection);
+        let instances = whole.instance.functions(&file, &self.selection);
         check_found(&instances, &file.names(), &self.selection)?;
-        let (mut supervisor, mut found) = (Supervisor::default(), Vec::new());
+        let mut found = Vec::new();
         for instance in &instances {
-            let (reply, allocation) = file.allocate(&mut supervisor, &job(instance))?;
-            self.show(&reply)?;
-            let Some((index, allocation)) = instance.function.zip(allocation) else {
+            let outcome = executor.allocate(Request { instance, ..whole }, &file)?;
+            self.show(&outcome)?;
+            let Some((index, allocation)) = instance.function.zip(outcome.allocation) else {
                 continue;
             };
             if let (true, Contents::Text(programs)) = (self.listing, &file.contents) {
@@ -168,17 +170,21 @@ impl Solve {
         if self.out.as_deref().is_some_and(is_mir) && !is_mir(&self.file) {
             return Err(Error::Input("only a .mir file gives allocated MIR".into()));
         }
-        let (whole, functions) = (Instance::alone(&self.file), holds_functions(&self.file));
-        let method = canonical(registry, &self.method, functions)?;
-        let limits = self.limits.resolve(batch::cores())?;
-        let job = |instance: &Instance| Job {
+        let (base, kind, worker) = (Path::new(""), kind_of(&self.file), WorkerProgram::current());
+        let request = Request {
+            instance: &Instance::alone(&self.file),
+            method: &registry
+                .read(&self.method.parse()?, base, kind)?
+                .spelling
+                .to_string(),
+            base,
             trace: self.selection.trace,
-            ..Job::new(instance, &method, &self.selection.machine, limits)
+            limits: self.limits.resolve(cores())?,
         };
-        if functions {
-            return self.functions(&whole, job);
+        let mut executor = Executor::new(registry, &worker);
+        match kind {
+            Kind::Graph => self.graph(&mut executor, request),
+            Kind::Function => self.functions(&mut executor, request),
         }
-        check_found(std::slice::from_ref(&whole), &[], &self.selection)?;
-        self.graph(&job(&whole))
     }
 }

@@ -1,4 +1,4 @@
-use super::print;
+use super::io::print;
 use crate::{Result, bundle};
 use anstream::eprintln;
 use std::path::PathBuf;

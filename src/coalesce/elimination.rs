@@ -6,7 +6,7 @@
 use super::annealing::{Schedule, anneal};
 use super::parts::Part;
 use super::{Color, ColorSet, Coloring, Graph, Node};
-use crate::Deadline;
+use crate::core::{Bound, Cost, Deadline, Evidence};
 use crate::pbqp::{FORBIDDEN, Matrix, Pbqp, Progress, Term};
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -186,15 +186,17 @@ impl<'a> Elimination<'a> {
             .iter()
             .any(|component| component.colorings.is_empty())
         {
-            return part.declare_infeasible();
+            return part.raise_bound(Bound::infeasible(Evidence::Exact));
         }
         let known = || part.cost().map_or(FORBIDDEN, |cost| cost as f64);
         let (deadline, mut is_branching, mut stalls) = (Cell::new(earliest), false, 0);
         self.pbqp().solve(known(), &deadline, &mut |progress| {
             match progress {
                 Progress::Choice(labels) => drop(part.offer(self.coloring(labels))),
-                Progress::Bound(FORBIDDEN) => part.declare_infeasible(),
-                Progress::Bound(bound) => part.raise_bound(bound as u64),
+                Progress::Bound(FORBIDDEN) => part.raise_bound(Bound::infeasible(Evidence::Exact)),
+                Progress::Bound(bound) => {
+                    part.raise_bound(Bound::new(bound as Cost, Evidence::Exact))
+                }
                 Progress::Branching => {
                     is_branching = true;
                     let half = earliest.max(latest.share(BRANCHING_SHARE));

@@ -1,58 +1,11 @@
 //! Typed indices and sets of colors.
 
+use crate::core::typed_index;
+use serde::{Deserialize, Serialize};
 use std::ops::{BitAnd, BitOr, Sub};
-
-/// A weight or a sum of weights.
-pub type Cost = u64;
 
 /// One color for each node, indexed by [`Node`].
 pub type Coloring = Vec<Color>;
-
-macro_rules! typed_index {
-    ($(#[$doc:meta])* $name:ident($inner:ty)) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub $inner);
-
-        impl $name {
-            /// The one at this position.
-            pub fn new(index: usize) -> Self {
-                Self(index as $inner)
-            }
-
-            /// The position.
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-                std::fmt::Display::fmt(&self.0, out)
-            }
-        }
-
-        typed_index!(@container $name, Vec<T>);
-        typed_index!(@container $name, [T]);
-    };
-    (@container $name:ident, $container:ty) => {
-        impl<T> std::ops::Index<$name> for $container {
-            type Output = T;
-
-            fn index(&self, at: $name) -> &T {
-                &self[at.0 as usize]
-            }
-        }
-
-        impl<T> std::ops::IndexMut<$name> for $container {
-            fn index_mut(&mut self, at: $name) -> &mut T {
-                &mut self[at.0 as usize]
-            }
-        }
-    };
-}
-
-pub(crate) use typed_index;
 
 typed_index! {
     /// A node. The first K nodes are the machine registers; the others are values.
@@ -75,7 +28,9 @@ impl Color {
 }
 
 /// A set of colors.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct ColorSet(u64);
 
 impl ColorSet {

@@ -1,35 +1,38 @@
 //! The driver that all methods share: reduce, work on the parts, and put their answers together.
 
-use super::reductions::{self, Reduced, Reduction};
-use super::session::{Claim, lock};
-use super::{Coloring, Cost, Graph, Problem, Session};
-use crate::{Deadline, Error, Named, Result};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use super::reductions::{self, PARTS, Reduced, Reduction};
+use super::{Coloring, Graph, Problem};
+use crate::core::catalog::{Catalog, Named};
+use crate::core::incumbent::{Incumbent, Standing};
+use crate::core::session::lock;
+use crate::core::{Bound, Deadline, Error, Evidence, Options, Result, Session};
+use std::ops::Deref;
+use std::sync::Mutex;
 use std::time::Duration;
 
-#[derive(Default)]
-struct Progress {
-    best: Option<(Cost, Coloring)>,
-    bound: Cost,
-    root_bound: Option<f64>,
-    infeasible: bool,
-    longest_attempt: Option<Duration>,
-}
-
 /// An independent piece of a reduced problem, with the best that is known about it.
+///
+/// One part's false bound could hide behind another's gap, so each is [verified](Incumbent::verify) alone.
 pub(crate) struct Part {
     pub graph: Graph,
-    progress: Mutex<Progress>,
-    news: Arc<AtomicU64>,
+    incumbent: Incumbent<Coloring>,
+    longest_attempt: Mutex<Option<Duration>>,
+}
+
+impl Deref for Part {
+    type Target = Incumbent<Coloring>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.incumbent
+    }
 }
 
 impl Part {
     pub fn new(graph: Graph, session: &Session) -> Self {
         Self {
             graph,
-            progress: Mutex::default(),
-            news: session.news.clone(),
+            incumbent: Incumbent::new(session),
+            longest_attempt: Mutex::default(),
         }
     }
 
@@ -37,73 +40,34 @@ impl Part {
     pub fn offer(&self, coloring: Coloring) -> bool {
         let legal = self.graph.admits(&coloring);
         if legal {
-            let cost = self.graph.cost(&coloring);
-            let mut progress = lock(&self.progress);
-            if progress.best.as_ref().is_none_or(|best| cost < best.0) {
-                progress.best = Some((cost, coloring));
-                self.news.fetch_add(1, Ordering::Relaxed);
-            }
+            self.keep(self.graph.cost(&coloring), coloring);
         }
         legal
     }
 
-    pub fn raise_bound(&self, bound: Cost) {
-        let mut progress = lock(&self.progress);
-        if bound > progress.bound {
-            progress.bound = bound;
-            self.news.fetch_add(1, Ordering::Relaxed);
-        }
-    }
-
-    pub fn set_root_bound(&self, bound: f64) {
-        lock(&self.progress).root_bound = Some(bound.max(0.0));
-    }
-
     /// Notes the time that an attempt has. Returns whether an earlier one had as much, and failed.
     pub fn note_attempt(&self, time: Duration) -> bool {
-        let longest = &mut lock(&self.progress).longest_attempt;
+        let mut longest = lock(&self.longest_attempt);
         let repeated = *longest >= Some(time);
         *longest = Some(time).max(*longest);
         repeated
     }
+}
 
-    pub fn declare_infeasible(&self) {
-        lock(&self.progress).infeasible = true;
-    }
+/// What a method claims about the whole problem, before the check.
+pub(crate) struct Claim {
+    pub coloring: Option<Coloring>,
+    pub bound: Option<Bound>,
+    pub root_bound: Option<f64>,
+}
 
-    pub fn best(&self) -> Option<Coloring> {
-        let progress = lock(&self.progress);
-        progress.best.as_ref().map(|best| best.1.clone())
-    }
-
-    pub fn cost(&self) -> Option<Cost> {
-        lock(&self.progress).best.as_ref().map(|best| best.0)
-    }
-
-    pub fn bound(&self) -> Cost {
-        lock(&self.progress).bound
-    }
-
-    /// Whether there is nothing left to find or prove.
-    pub fn is_closed(&self) -> bool {
-        self.is_infeasible() || self.cost().is_some_and(|cost| cost <= self.bound())
-    }
-
-    pub fn is_infeasible(&self) -> bool {
-        lock(&self.progress).infeasible
-    }
-
-    /// One part's false bound could hide behind another's gap, so each is judged alone.
-    pub fn verify(&self) -> Result<()> {
-        let claim = match self.cost() {
-            Some(_) if self.is_infeasible() => "that none exists".to_owned(),
-            Some(cost) if cost < self.bound() => format!("a bound of {}", self.bound()),
-            _ => return Ok(()),
-        };
-        let cost = self.cost().unwrap_or_default();
-        Err(Error::Failure(format!(
-            "false proof: a part has a coloring of cost {cost}, but the method claims {claim}"
-        )))
+impl From<Standing<Coloring>> for Claim {
+    fn from(standing: Standing<Coloring>) -> Self {
+        Self {
+            coloring: standing.best.map(|best| best.1),
+            bound: standing.bound,
+            root_bound: standing.root_bound,
+        }
     }
 }
 
@@ -121,6 +85,22 @@ pub(crate) struct Parts {
 }
 
 impl Preparation {
+    /// Reads the option `reduce`.
+    pub fn new(options: &mut Options, catalog: &Catalog<dyn Reduction>, default: &str) -> Self {
+        let known = [catalog.names(), vec![PARTS.name]].concat();
+        let names = options.list("reduce", default, &known);
+        if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
+            options.fail(Error::unknown("reduction", name, &known));
+        }
+        let rules = names.iter().filter(|name| *name != PARTS.name);
+        Self {
+            reductions: rules
+                .filter_map(|name| catalog.select(name, options))
+                .collect(),
+            apart: names.iter().any(|name| name == PARTS.name),
+        }
+    }
+
     /// Reduces the problem until the deadline; `None` if that shows it to be uncolorable.
     pub fn apply(
         &self,
@@ -144,29 +124,24 @@ impl Preparation {
 }
 
 impl Parts {
-    /// The sum of the parts' bounds before branching. A part that needed no model counts 0.
-    fn root_bound(&self) -> Option<f64> {
-        let root = |part: &Part| {
-            let free = part.cost() == Some(0);
-            lock(&part.progress).root_bound.or(free.then_some(0.0))
-        };
-        let sum: Option<f64> = self.parts.iter().map(root).sum();
-        sum.map(|sum| sum + self.reduced.constant as f64)
-    }
-
-    /// The best claim about the whole problem. Only an `exact` method claims a bound.
-    pub fn claim(&self, exact: bool) -> Claim {
-        let bound = self.reduced.constant + self.parts.iter().map(Part::bound).sum::<Cost>();
-        let colored = self
-            .parts
-            .iter()
-            .map(|part| Some((&part.graph, part.best()?)));
-        let colored: Option<Vec<_>> = colored.collect();
+    /// The sum of what is known about the parts.
+    pub fn claim(&self) -> Claim {
+        let constant = self.reduced.constant;
+        let mut bound = Bound::new(constant, Evidence::Exact);
+        let (mut root_bound, mut colored) = (Some(constant as f64), Vec::new());
+        for part in &self.parts {
+            let standing = part.standing();
+            bound = bound.and(standing.bound.unwrap_or(Bound::ZERO));
+            // A part that needed no model counts 0.
+            let root = (standing.root_bound).or((standing.cost() == Some(0)).then_some(0.0));
+            root_bound = root_bound.zip(root).map(|(sum, root)| sum + root);
+            colored.extend(standing.best.map(|best| (&part.graph, best.1)));
+        }
+        let is_complete = colored.len() == self.parts.len();
         Claim {
-            coloring: colored.map(|parts| self.reduced.lift(parts.into_iter())),
-            bound: exact.then_some(bound),
-            root_bound: self.root_bound().filter(|_| exact),
-            infeasible: self.parts.iter().any(Part::is_infeasible),
+            coloring: is_complete.then(|| self.reduced.lift(colored.into_iter())),
+            bound: Some(bound),
+            root_bound,
         }
     }
 }

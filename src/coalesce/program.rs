@@ -5,10 +5,14 @@ use super::formulations::{Builder, Formulation};
 use super::heuristics::round;
 use super::parts::Part;
 use super::{Graph, Session, Variables};
-use crate::error::guarded;
+use crate::core::Bound;
+use crate::core::error::guarded;
 use crate::mip::cutting::CuttingPlanes;
-use crate::mip::{Branching, Effort, Ending, Event, Model, Relaxation, SolverKind};
+use crate::mip::{Effort, Ending, Model, Progress, Relaxation, Search, SolverKind};
 use crate::{Deadline, Error, Named, Result};
+
+/// The most rounds of separation, unless the user says otherwise.
+pub(super) const DEFAULT_ROUNDS: usize = 200;
 
 /// A formulation with its options.
 #[derive(Clone)]
@@ -18,8 +22,6 @@ pub(crate) struct Program {
     pub cuts: Vec<Named<dyn Cut>>,
     pub cliques: bool,
     pub warm_start: bool,
-    /// Whether to go on after the root relaxation.
-    pub branch: bool,
     /// The most rounds of separation.
     pub rounds: usize,
     pub effort: Effort,
@@ -44,6 +46,14 @@ pub(crate) struct Solved<'a> {
 }
 
 impl Program {
+    /// How many parts can be solved at once.
+    pub fn threads(&self, session: &Session) -> usize {
+        match self.solver.start().is_reentrant() {
+            true => session.threads,
+            false => 1,
+        }
+    }
+
     /// The model of a graph, without cuts.
     pub fn build<'g>(&self, graph: &'g Graph) -> Result<(Model, Variables<'g>)> {
         let mut builder = Builder::with_splits(graph);
@@ -76,9 +86,9 @@ impl Program {
             part,
             rounding: self.warm_start && depth == Depth::Proof,
         };
-        let mut planes = CuttingPlanes::new(model, self.solver.start());
+        let mut planes = CuttingPlanes::new(model, &self.solver);
         planes.enumerate(&mut separator)?;
-        separator.audit(&planes.model, &planes.model.rows)?;
+        planes.audit(&separator)?;
         let enumerated = planes.model.rows.len();
         session.record().columns += planes.model.columns.len();
         session.record().rows += enumerated;
@@ -93,18 +103,17 @@ impl Program {
         if needs_root && !planes.model.columns.is_empty() {
             match planes.tighten(&mut separator, self.rounds, deadline)? {
                 Ending::Finished(relaxation) => root = Some(relaxation),
-                Ending::Infeasible => part.declare_infeasible(),
-                Ending::OutOfTime => {}
+                Ending::Infeasible(evidence) => part.raise_bound(Bound::infeasible(evidence)),
+                Ending::OutOfTime(_) | Ending::Inconclusive => {}
             }
         }
         session.record().rows += planes.model.rows.len() - enumerated;
         session.record().cuts.absorb(&planes.log);
 
         if depth == Depth::Proof && !part.is_closed() && !deadline.passed() {
-            self.branch(&mut planes, &separator, session, deadline)?;
+            self.branch(&mut planes, &mut separator, session, deadline)?;
         }
-        // Colorings that were found after a cut was added can still expose it.
-        separator.audit(&planes.model, &planes.model.rows)?;
+        planes.audit(&separator)?;
         Ok(Solved {
             model: planes.model,
             variables,
@@ -115,34 +124,39 @@ impl Program {
     fn branch(
         &self,
         planes: &mut CuttingPlanes,
-        separator: &Separator,
+        separator: &mut Separator,
         session: &Session,
         deadline: Deadline,
     ) -> Result<()> {
         let (part, variables) = (separator.part, separator.variables);
         let start = separator.known_solution()?.filter(|_| self.warm_start);
-        let mut observer = |event: Event| match event {
-            Event::Incumbent(values) => {
-                let point = variables.at(values);
-                round(&part.graph, |v, c| point.x(v, c)).map(|coloring| part.offer(coloring));
+        let mut observer = |progress: Progress| {
+            match progress {
+                Progress::Solution(_, values) => {
+                    let point = variables.at(values);
+                    round(&part.graph, |v, c| point.x(v, c)).map(|coloring| part.offer(coloring));
+                }
+                Progress::Bound(bound) => part.raise_bound(bound),
             }
-            Event::Bound(bound) => part.raise_bound(bound),
+            Ok(())
         };
-        let branching = Branching {
+        let search = Search {
+            session,
             start: start.as_deref(),
             deadline,
-            seed: session.seed,
             effort: self.effort,
             observer: &mut observer,
         };
-        let (ending, nodes) = planes.solver.branch(&planes.model, branching)?;
-        session.record().nodes += nodes;
+        let ending = planes.branch(separator, search)?;
         match ending {
-            Ending::Infeasible => part.declare_infeasible(),
+            Ending::Infeasible(evidence) => part.raise_bound(Bound::infeasible(evidence)),
             Ending::Finished(()) if part.cost().is_none() => {
                 return Err(Error::Failure(
                     "the solver's optimum is no legal coloring".into(),
                 ));
+            }
+            Ending::Finished(()) if !part.is_closed() => {
+                session.remark("the model's optimum is below the cost of its coloring");
             }
             _ => {}
         }

@@ -24,7 +24,8 @@ pub(crate) enum Sharing {
 pub(crate) fn for_each_open(
     parts: &[Part],
     threads: usize,
-    (deadline, sharing): (Deadline, Sharing),
+    deadline: Deadline,
+    sharing: Sharing,
     work: impl Fn(&Part, Deadline) -> Result<()> + Sync,
 ) -> Result<()> {
     let open: Vec<&Part> = parts.iter().filter(|part| !part.is_closed()).collect();
@@ -49,9 +50,8 @@ pub(crate) fn for_each_open(
     };
     let ending: Result<(), Option<Error>> = if threads > 1 && open.len() > 1 {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(open.len()));
-        let pool = pool.build().map_err(|error| {
-            Error::Failure(format!("cannot start threads, out of memory: {error}"))
-        })?;
+        // Under the limit on data, a thread fails to start for want of a stack.
+        let pool = pool.build().map_err(|_| Error::OutOfMemory)?;
         pool.install(|| open.iter().par_bridge().try_for_each(step))
     } else {
         open.iter().try_for_each(step)
@@ -68,8 +68,8 @@ pub(crate) fn close_all(
     exact: impl Fn(&Part, Deadline) -> Result<()> + Sync,
 ) -> Result<()> {
     for sharing in [Sharing::Equal, Sharing::Equal, Sharing::All] {
-        if !parts.iter().any(Part::is_infeasible) {
-            for_each_open(parts, threads, (deadline, sharing), |part, own| {
+        if !parts.iter().any(|part| part.is_infeasible()) {
+            for_each_open(parts, threads, deadline, sharing, |part, own| {
                 if deadline.passed() || part.note_attempt(own.remaining()) {
                     Ok(())
                 } else {

@@ -1,28 +1,27 @@
-//! Runs every method on every instance: rayon schedules, and each thread drives one worker.
+//! Runs every method on every instance. Each thread drives one worker.
 
+use super::Experiment;
 use super::changes::Originals;
+use super::executor::{Executor, Outcome, Request};
+use super::functions::holds_functions;
 use super::plan::{Run, Shard};
-use super::store::Store;
-use super::supervisor::Supervisor;
-use super::{Experiment, Manifest, Record, Results};
-use crate::coalesce::session::lock;
-use crate::{Error, Result, Status};
+use super::provenance::manifest;
+use super::shelf::Slot;
+use crate::Registry;
+use crate::core::process::cores;
+use crate::core::session::lock;
+use crate::core::{Error, Result, Status, WorkerProgram};
+use crate::results::{Manifest, Results, Store};
 use anstream::{eprint, eprintln};
 use indicatif::{ProgressBar, ProgressStyle};
+use std::collections::VecDeque;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
-
-pub(crate) use super::process::cores;
 
 /// A scheduler ends a job by signaling its processes one by one. A run that such a signal hit
 /// waits this long for ours, so that it is run again and not stored as an error.
 const SIGNAL_PAUSE: Duration = Duration::from_secs(2);
-
-fn was_signaled(record: &Record) -> bool {
-    let names = ["(SIGTERM)", "(SIGKILL)"];
-    names.iter().any(|name| record.message.contains(name))
-}
 
 pub(super) fn progress_bar(runs: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} runs, {elapsed} {msg}");
@@ -31,71 +30,132 @@ pub(super) fn progress_bar(runs: usize) -> ProgressBar {
     progress
 }
 
-/// Runs what `folder` does not hold yet, `jobs` at a time, and returns all its results.
-pub(crate) fn run(
-    experiment: &Experiment,
-    shard: Option<Shard>,
-    folder: &Path,
+/// An experiment with what runs it. Each run is in a worker process, under hard limits.
+pub struct Batch<'a> {
+    pub(super) registry: &'a Registry,
+    pub(super) experiment: &'a Experiment,
+    pub(super) worker: WorkerProgram,
     jobs: usize,
-) -> Result<Results> {
-    let store = Store::open(folder, Manifest::of(experiment))?;
-    let mut runs = experiment.runs();
-    if let Some(shard) = shard {
-        runs = shard.of(&runs);
-    }
-    fill(store, experiment, &runs, jobs)
+    shard: Option<Shard>,
 }
 
-/// Adds to the store those of `runs` that it lacks.
-pub(super) fn fill(
-    mut store: Store,
-    experiment: &Experiment,
-    runs: &[Run],
-    jobs: usize,
-) -> Result<Results> {
-    let pending = experiment.missing(runs, &store.results);
-    let finished = runs.len() - pending.len();
-    if finished > 0 {
-        eprintln!(
-            "resuming: {finished} runs are done, {} to go",
-            pending.len()
-        );
-    }
-    if !pending.is_empty() {
-        store.expect_from(&store.own.clone())?;
-    }
-    let originals = Originals::new(experiment, &store.own);
-    let pending: Vec<_> = experiment.jobs(pending).collect();
-    let progress = progress_bar(pending.len());
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.min(pending.len()).max(1));
-    let pool = pool
-        .build()
-        .map_err(|why| Error::Failure(format!("cannot start threads: {why}")))?;
-    let (queue, store) = (Mutex::new(pending.into_iter()), Mutex::new(store));
-    let next = || lock(&queue).next();
-    let endings = pool.broadcast(|_| {
-        let mut supervisor = Supervisor::default();
-        while let Some(job) = next() {
-            let stored = supervisor.run(&job).and_then(|(mut reply, output)| {
-                if !output.is_empty() {
-                    progress.suspend(|| eprint!("{output}"));
-                }
-                if was_signaled(&reply.record) {
-                    std::thread::sleep(SIGNAL_PAUSE);
-                }
-                if reply.record.status != Status::Error && originals.has_changed(&job) {
-                    reply.record.fail("the file changed while the batch ran");
-                    reply.solution = None;
-                }
-                lock(&store).add(reply)
-            });
-            // Results that cannot be stored are not worth computing.
-            stored.inspect_err(|_| *lock(&queue) = Vec::new().into_iter())?;
-            progress.inc(1);
+impl<'a> Batch<'a> {
+    /// A batch that uses all cores. `worker` must have the plug-ins of `registry`.
+    pub fn new(registry: &'a Registry, experiment: &'a Experiment, worker: WorkerProgram) -> Self {
+        Self {
+            registry,
+            experiment,
+            worker,
+            jobs: cores() / experiment.limits.threads,
+            shard: None,
         }
-        Ok(())
-    });
-    progress.finish_and_clear();
-    endings.into_iter().collect::<Result<()>>()?;
-    Ok(store.into_inner().expect("no thread panicked").results)
+    }
+
+    /// Does this many runs at a time.
+    pub fn with_jobs(self, jobs: usize) -> Self {
+        Self { jobs, ..self }
+    }
+
+    /// Does only one part of the runs.
+    pub fn with_shard(self, shard: Shard) -> Self {
+        let shard = Some(shard);
+        Self { shard, ..self }
+    }
+
+    /// Runs what `folder` does not hold yet, and returns all its results.
+    pub fn run(&self, folder: impl AsRef<Path>) -> Result<Results> {
+        let store = Store::open(folder.as_ref(), self.manifest())?;
+        let all = self.experiment.runs();
+        self.fill(
+            store,
+            &self.shard.map(|shard| shard.of(&all)).unwrap_or(all),
+        )
+    }
+
+    pub(super) fn manifest(&self) -> Manifest {
+        manifest(self.experiment, self.registry, &self.worker)
+    }
+
+    /// The next run, with its file if that holds functions. The last run on a file takes it off the shelf.
+    fn next(&self, queue: &mut VecDeque<Request<'a>>) -> Option<(Request<'a>, Option<Arc<Slot>>)> {
+        let (request, shelf) = (queue.pop_front()?, &self.experiment.shelf);
+        let path = &request.instance.path;
+        let slot = holds_functions(path).then(|| shelf.slot(path));
+        if queue.front().is_none_or(|next| next.instance.path != *path) {
+            shelf.release(path);
+        }
+        Some((request, slot))
+    }
+
+    fn execute(
+        &self,
+        executor: &mut Executor,
+        request: Request,
+        slot: Option<Arc<Slot>>,
+    ) -> Result<Outcome> {
+        let machine = &self.experiment.selection.machine;
+        match slot.as_ref().map(|slot| slot.open(machine)) {
+            None => executor.color(request),
+            Some(Ok(file)) => executor.allocate(request, file),
+            Some(Err(error)) => Ok(executor.failure(request, error)),
+        }
+    }
+
+    /// Adds to the store those of `runs` that it lacks.
+    pub(super) fn fill(&self, mut store: Store, runs: &[Run]) -> Result<Results> {
+        let pending = self.experiment.missing(runs, &store.results);
+        let finished = runs.len() - pending.len();
+        if finished > 0 {
+            eprintln!(
+                "resuming: {finished} runs are done, {} to go",
+                pending.len()
+            );
+        }
+        if !pending.is_empty() {
+            store.expect_from(&store.own.clone())?;
+        }
+        let originals = Originals::new(self.experiment, &store.own);
+        let (progress, threads) = (
+            progress_bar(pending.len()),
+            self.jobs.min(pending.len()).max(1),
+        );
+        let queue = Mutex::new(self.experiment.requests(pending).collect());
+        let (next, store) = (|| self.next(&mut lock(&queue)), Mutex::new(store));
+        let keep = |request: Request,
+                    Outcome {
+                        mut run,
+                        error,
+                        output,
+                        ..
+                    }| {
+            if !output.is_empty() {
+                progress.suspend(|| eprint!("{output}"));
+            }
+            if matches!(error, Some(Error::Killed(_))) {
+                std::thread::sleep(SIGNAL_PAUSE);
+            }
+            if run.record.status != Status::Error && originals.has_changed(&request.instance.path) {
+                run.record.fail("the file changed while the batch ran");
+                run.solution = None;
+            }
+            lock(&store).add(run)
+        };
+        let drive = || {
+            let mut executor = Executor::new(self.registry, &self.worker);
+            while let Some((request, slot)) = next() {
+                let stored = (self.execute(&mut executor, request, slot))
+                    .and_then(|outcome| keep(request, outcome));
+                // Results that cannot be stored are not worth computing.
+                stored.inspect_err(|_| lock(&queue).clear())?;
+                progress.inc(1);
+            }
+            Ok(())
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|why| Error::Failure(format!("cannot start threads: {why}")))?;
+        let endings = pool.broadcast(|_| drive());
+        progress.finish_and_clear();
+        endings.into_iter().collect::<Result<()>>()?;
+        Ok(store.into_inner().expect("no thread panicked").results)
+    }
 }

@@ -1,71 +1,31 @@
-//! Files of functions, in the text format or in MIR, and the choice among their functions.
+//! A file of functions, in the text format or in MIR. All work for a whole file happens here, once.
 
-use super::supervisor::Supervisor;
-use super::worker::{Job, Reply};
+use super::Machine;
 use crate::allocate::text::Program;
-use crate::allocate::{Allocation, Function, Solution, Target, check};
-use crate::llvm::{Module, Refusal};
-use crate::{Error, Result, files};
-use anstream::eprint;
-use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
-
-/// What replaces the machine that a file of functions names.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[command(next_help_heading = "Functions")]
-pub(crate) struct Machine {
-    /// A bundled target, or a target's TOML file [default: the one that the file names]
-    #[arg(long, value_name = "T")]
-    pub target: Option<String>,
-    /// Allocate only the first K registers of each bank
-    #[arg(long, value_name = "K")]
-    pub registers: Option<usize>,
-}
-
-/// Which functions to allocate, and for what machine.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[command(next_help_heading = "Functions")]
-pub(crate) struct Selection {
-    #[command(flatten)]
-    pub machine: Machine,
-    /// Only the function with this name; repeat it for several
-    #[arg(long = "function", value_name = "NAME")]
-    pub functions: Vec<String>,
-    /// Only functions with at least N instructions
-    #[arg(long, value_name = "N")]
-    pub min_size: Option<usize>,
-    /// Only functions with at most N instructions
-    #[arg(long, value_name = "N")]
-    pub max_size: Option<usize>,
-    /// Have the method explain its steps
-    #[arg(long)]
-    pub trace: bool,
-}
-
-impl Machine {
-    /// Refuses a target that no file could use.
-    pub fn check(&self) -> Result<()> {
-        Target::load_with(self.target.as_deref().unwrap_or("plain"), self.registers).map(drop)
-    }
-
-    /// The lines that start a solution file.
-    pub fn solution_header(&self) -> String {
-        Solution::header(self.target.as_deref(), self.registers)
-    }
-}
-
-impl Selection {
-    /// Whether a function is wanted. One that cannot be read has no size, and gets its row.
-    pub fn admits(&self, name: &str, size: Option<usize>) -> bool {
-        let sizes = self.min_size.unwrap_or(0)..=self.max_size.unwrap_or(usize::MAX);
-        (self.functions.is_empty() || self.functions.iter().any(|wanted| wanted == name))
-            && size.is_none_or(|size| sizes.contains(&size))
-    }
-}
+use crate::allocate::{Function, Target};
+use crate::core::session::lock;
+use crate::core::{Result, files};
+use crate::llvm::{Module, Peer, Refusal};
+use crate::registry::Kind;
+use crate::runner::Subject;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::Instant;
 
 /// Whether the file's name says that it holds functions, and not a graph.
 pub(crate) fn holds_functions(path: &Path) -> bool {
     matches!(files::extension(path).as_str(), "fn" | "mir")
+}
+
+/// The same as a [`Kind`].
+pub(crate) fn kind_of(path: &Path) -> Kind {
+    if holds_functions(path) {
+        Kind::Function
+    } else {
+        Kind::Graph
+    }
 }
 
 pub(crate) enum Contents {
@@ -75,23 +35,42 @@ pub(crate) enum Contents {
 
 /// A file of functions, read for one machine.
 pub(crate) struct FunctionFile {
-    pub path: PathBuf,
     pub machine: Machine,
     pub contents: Contents,
+    /// The number of instructions of each function that can be read.
+    pub sizes: Vec<Option<usize>>,
+    instructions: usize,
+    read_seconds: f64,
+    /// What each of the compiler's own allocators took, once it has run on the file.
+    reference_seconds: Mutex<BTreeMap<String, f64>>,
 }
 
 impl FunctionFile {
     pub fn read(path: &Path, machine: &Machine) -> Result<Self> {
+        let started = Instant::now();
         let (target, registers) = (machine.target.as_deref(), machine.registers);
         let contents = match files::extension(path).as_str() {
             "mir" => Contents::Mir(Module::read(path, target, registers)?.into()),
             _ => Contents::Text(Program::read(path, target, registers)?),
         };
-        Ok(Self {
-            path: path.to_owned(),
+        Ok(Self::new(contents, machine, started))
+    }
+
+    /// Lowers every function of contents whose reading began at `started`.
+    pub fn new(contents: Contents, machine: &Machine, started: Instant) -> Self {
+        let mut file = Self {
             machine: machine.clone(),
             contents,
-        })
+            sizes: Vec::new(),
+            instructions: 0,
+            read_seconds: 0.0,
+            reference_seconds: Mutex::default(),
+        };
+        let size = |index| Some(file.function(index).ok()?.instructions.len());
+        file.sizes = (0..file.names().len()).map(size).collect();
+        file.instructions = file.sizes.iter().flatten().sum();
+        file.read_seconds = started.elapsed().as_secs_f64();
+        file
     }
 
     pub fn target(&self) -> &Target {
@@ -125,31 +104,35 @@ impl FunctionFile {
         }
     }
 
-    /// The number of instructions of each function that can be read.
-    pub fn sizes(&self) -> Vec<Option<usize>> {
-        let size = |index| Some(self.function(index).ok()?.instructions.len());
-        (0..self.names().len()).map(size).collect()
-    }
-
-    /// Runs a job for one of this file's functions, and reads the worker's allocation back.
-    ///
-    /// What the worker prints goes to standard error. The worker keeps the file, so a file that is
-    /// written again needs a new supervisor.
-    pub fn allocate(
-        &self,
-        supervisor: &mut Supervisor,
-        job: &Job,
-    ) -> Result<(Reply, Option<Allocation>)> {
-        let (reply, output) = supervisor.run(job)?;
-        eprint!("{output}");
-        let (Some(text), Some(index)) = (&reply.solution, job.function) else {
-            return Ok((reply, None));
+    /// What a worker needs to allocate a function, with the result of the compiler's allocator `reference`.
+    pub fn subject(&self, index: usize, reference: Option<&str>) -> Result<Subject<'_>> {
+        let function = self.supported(index)?;
+        // So that no row depends on its turn.
+        let share = function.instructions.len() as f64 / self.instructions as f64;
+        let mut subject = Subject {
+            function: Cow::Borrowed(function),
+            target: Cow::Borrowed(self.target()),
+            reference: None,
+            read_seconds: share * self.read_seconds,
+            reference_seconds: 0.0,
         };
-        let (function, target) = (self.supported(index)?, self.target());
-        let allocation = Solution::parse(&job.instance, text)?.allocation(0, function, target)?;
-        // The worker read the file by itself, and it may have changed in between.
-        let illegal = |why| Error::Failure(format!("{}: illegal: {why}", job.instance));
-        check(function, target, &allocation).map_err(illegal)?;
-        Ok((reply, Some(allocation)))
+        if let (Some(name), Contents::Mir(module), None) =
+            (reference, &self.contents, self.machine.registers)
+        {
+            let peer = Peer::named(name)?;
+            // The first answer runs llc on the whole file. A failure is kept, and shows below.
+            let run = || {
+                let started = Instant::now();
+                let _ = peer.cost(module, index);
+                started.elapsed().as_secs_f64()
+            };
+            let whole = *lock(&self.reference_seconds)
+                .entry(name.into())
+                .or_insert_with(run);
+            let started = Instant::now();
+            subject.reference = Some(peer.cost(module, index)?);
+            subject.reference_seconds = share * whole + started.elapsed().as_secs_f64();
+        }
+        Ok(subject)
     }
 }

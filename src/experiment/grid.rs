@@ -1,6 +1,6 @@
 //! A `[[grid]]` of an experiment file: one method with every combination of some options.
 
-use crate::spelling::Spelling;
+use crate::core::spelling::Spelling;
 use crate::{Error, Result};
 use itertools::Itertools;
 use toml::{Table, Value};

@@ -1,10 +1,14 @@
 //! Finding instance files and the functions in them, and naming them.
 
-use super::functions::{FunctionFile, Selection, holds_functions};
+use super::Selection;
+use super::functions::{FunctionFile, holds_functions};
+use super::shelf::Shelf;
+use crate::results::{manifest, runs};
 use crate::{Error, Result, files};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -17,6 +21,7 @@ const OTHER_EXTENSIONS: [&str; 12] = [
 pub(crate) struct Instance {
     /// The file's name, with as much of its path as keeps it unique.
     pub name: String,
+    #[serde(with = "any_bytes")]
     pub path: PathBuf,
     /// In a file of functions, the position of this one.
     pub function: Option<usize>,
@@ -24,6 +29,20 @@ pub(crate) struct Instance {
     pub size: Option<usize>,
     /// What identifies a function's machine.
     pub target: Option<String>,
+}
+
+/// Serde's own form of a path must be UTF-8.
+mod any_bytes {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use std::path::{Path, PathBuf};
+
+    pub fn serialize<S: Serializer>(path: &Path, out: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<PathBuf, D::Error> {
+        std::ffi::OsString::deserialize(input).map(PathBuf::from)
+    }
 }
 
 /// What a function adds to its file's name. It has no `/`, as it ends the path of a solution.
@@ -45,8 +64,7 @@ impl Instance {
 
     /// A whole file that has no namesake.
     pub fn alone(path: &Path) -> Self {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        Self::named(name.into_owned(), path)
+        Self::named(files::name_text(path.file_name().unwrap_or_default()), path)
     }
 
     /// One instance for each selected function of this one's file.
@@ -55,7 +73,11 @@ impl Instance {
         let (name, count) = (&target.name, target.allocatable.len());
         let hash = files::sha256(target.source.as_bytes());
         let target = format!("{name}, {count} registers, SHA-256 {hash}");
-        let all = file.names().into_iter().zip(file.sizes()).enumerate();
+        let all = file
+            .names()
+            .into_iter()
+            .zip(file.sizes.iter().copied())
+            .enumerate();
         let selected = all.filter(|&(_, (name, size))| selection.admits(name, size));
         let instance = |(index, (name, size)): (usize, (&str, _))| Self {
             name: self.name.clone() + &name_ending(name),
@@ -91,16 +113,37 @@ pub(crate) fn check_found(
     Err(Error::Input(reason))
 }
 
+/// Two instances with one name would share a row.
+fn check_distinct(instances: &[Instance]) -> Result<()> {
+    match instances.iter().duplicates_by(|each| &each.name).next() {
+        Some(again) => Err(Error::reading(
+            &again.path,
+            format!(
+                "another instance is named `{}` too; rename one of them",
+                again.name
+            ),
+        )),
+        None => Ok(()),
+    }
+}
+
 /// Replaces each file of functions by the selected ones. A file that cannot be read stays, and so
 /// gets its row of errors.
-pub(super) fn expand(files: &[Instance], selection: &Selection) -> Result<Vec<Instance>> {
+pub(super) fn expand(
+    files: &[Instance],
+    selection: &Selection,
+    shelf: &Shelf,
+) -> Result<Vec<Instance>> {
     selection.machine.check()?;
     let expand = |whole: &Instance| {
-        let read = || FunctionFile::read(&whole.path, &selection.machine).ok();
-        match holds_functions(&whole.path).then(read).flatten() {
+        let slot = holds_functions(&whole.path).then(|| shelf.preview(&whole.path));
+        match slot
+            .as_ref()
+            .and_then(|slot| slot.open(&selection.machine).ok())
+        {
             Some(file) => {
                 let names = file.names().into_iter().map(String::from).collect();
-                (whole.functions(&file, selection), names)
+                (whole.functions(file, selection), names)
             }
             None => (vec![whole.clone()], Vec::new()),
         }
@@ -109,6 +152,7 @@ pub(super) fn expand(files: &[Instance], selection: &Selection) -> Result<Vec<In
     let instances = instances.into_iter().flatten().collect_vec();
     let names = names.iter().flatten().map(String::as_str).unique();
     check_found(&instances, &names.collect_vec(), selection)?;
+    check_distinct(&instances)?;
     Ok(instances)
 }
 
@@ -117,7 +161,7 @@ fn is_wanted(entry: &DirEntry) -> bool {
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
     let unwanted = match entry.file_type().is_dir() {
         // A results folder.
-        true => [super::manifest::FILE, super::runs::FILE]
+        true => [manifest::FILE, runs::FILE]
             .iter()
             .all(|file| entry.path().join(file).exists()),
         false => {
@@ -138,7 +182,7 @@ fn resolved(path: &Path) -> std::io::Result<PathBuf> {
 pub(super) fn group(path: &Path) -> String {
     let full = resolved(path).unwrap_or_default();
     let name = full.parent().and_then(Path::file_name).unwrap_or_default();
-    name.to_string_lossy().into_owned()
+    files::name_text(name)
 }
 
 /// The files among `paths`, and those anywhere inside its folders, sorted by name.
@@ -168,24 +212,30 @@ pub(super) fn find(paths: &[PathBuf]) -> Result<Vec<Instance>> {
         return Err(Error::Input("the experiment lists no instances".into()));
     }
     // Reversed and sorted, a path shares its longest ending with a neighbor.
-    let reversed = |full: &Path| -> Vec<String> {
-        let parts = full
-            .iter()
-            .skip(1)
-            .map(|part| part.to_string_lossy().into_owned());
+    let reversed = |full: &Path| -> Vec<OsString> {
+        let parts = full.iter().skip(1).map(OsString::from);
         parts.collect_vec().into_iter().rev().collect()
     };
     let files = files
         .into_iter()
         .map(|(full, path)| (reversed(&full), path));
     let files = files.sorted().dedup_by(|a, b| a.0 == b.0).collect_vec();
-    let instance = |(index, (parts, path)): (usize, &(Vec<String>, PathBuf))| {
+    let instance = |(index, (parts, path)): (usize, &(Vec<OsString>, PathBuf))| {
         let neighbors = [index.wrapping_sub(1), index + 1]
             .into_iter()
             .filter_map(|i| files.get(i));
-        let shared = |other: &[String]| parts.iter().zip(other).take_while(|(a, b)| a == b).count();
+        let shared =
+            |other: &[OsString]| parts.iter().zip(other).take_while(|(a, b)| a == b).count();
         let length = 1 + neighbors.map(|other| shared(&other.0)).max().unwrap_or(0);
-        Instance::named(parts.iter().take(length).rev().join("/"), path)
+        Instance::named(
+            parts
+                .iter()
+                .take(length)
+                .rev()
+                .map(|part| files::name_text(part))
+                .join("/"),
+            path,
+        )
     };
     let instances = files.iter().enumerate().map(instance);
     Ok(instances.sorted_by(|a, b| a.name.cmp(&b.name)).collect())

@@ -1,7 +1,9 @@
 //! The runs of an experiment, and their division into shards.
 
-use super::worker::Job;
-use super::{Experiment, Limits, Results};
+use super::Experiment;
+use super::executor::Request;
+use crate::core::Limits;
+use crate::results::Results;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -9,14 +11,18 @@ use std::str::FromStr;
 
 /// One run: positions among the experiment's instances and methods, and a seed.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Run(usize, usize, u64);
+pub(crate) struct Run {
+    instance: usize,
+    method: usize,
+    seed: u64,
+}
 
-/// One of several disjoint parts of an experiment.
+/// One of several disjoint parts of an experiment. It is parsed from `I/N`.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Shard {
+pub struct Shard {
     /// Counted from 0.
-    pub index: usize,
-    pub count: usize,
+    pub(super) index: usize,
+    pub(super) count: usize,
 }
 
 impl FromStr for Shard {
@@ -35,7 +41,7 @@ impl FromStr for Shard {
 }
 
 impl Shard {
-    pub fn of(self, runs: &[Run]) -> Vec<Run> {
+    pub(super) fn of(self, runs: &[Run]) -> Vec<Run> {
         let own = runs.iter().skip(self.index).step_by(self.count);
         own.copied().collect()
     }
@@ -43,10 +49,14 @@ impl Shard {
 
 impl Experiment {
     /// Every run, shuffled the same way each time so that no shard gets all of a slow method.
-    pub fn runs(&self) -> Vec<Run> {
+    pub(super) fn runs(&self) -> Vec<Run> {
         let mut runs: Vec<_> =
             itertools::iproduct!(0..self.instances.len(), 0..self.methods.len(), &self.seeds)
-                .map(|(instance, method, &seed)| Run(instance, method, seed))
+                .map(|(instance, method, &seed)| Run {
+                    instance,
+                    method,
+                    seed,
+                })
                 .collect();
         fastrand::Rng::with_seed(0).shuffle(&mut runs);
         runs
@@ -55,35 +65,48 @@ impl Experiment {
     /// Those of `runs` that `results` lacks.
     pub(super) fn missing(&self, runs: &[Run], results: &Results) -> Vec<Run> {
         let done: FxHashSet<_> = results.records.iter().map(|record| record.key()).collect();
-        let is_missing = |&Run(instance, method, seed): &Run| {
+        let is_missing = |&Run {
+                              instance,
+                              method,
+                              seed,
+                          }: &Run| {
             !done.contains(&(&self.instances[instance].name, &self.methods[method], seed))
         };
         runs.iter().copied().filter(is_missing).collect()
     }
 
-    /// The runs' jobs, largest instance first so that the cores finish together.
-    /// A file's functions stay together, so that each worker reads it once.
-    pub(super) fn jobs(&self, mut runs: Vec<Run>) -> impl Iterator<Item = Job> {
+    /// The runs' requests, largest instance first so that the cores finish together.
+    /// A file's functions stay together, so that it is soon off the shelf.
+    pub(super) fn requests(&self, mut runs: Vec<Run>) -> impl Iterator<Item = Request<'_>> {
         let bytes: Vec<u64> = (self.instances.iter())
             .map(|instance| instance.path.metadata().map_or(0, |found| found.len()))
             .collect();
-        runs.sort_by_cached_key(|&Run(index, method, seed)| {
-            let instance = &self.instances[index];
-            let file = (Reverse(bytes[index]), instance.path.as_os_str());
-            (file, Reverse(instance.size), index, method, seed)
-        });
-        runs.into_iter().map(|Run(instance, method, seed)| Job {
-            base: self.base.clone().into(),
-            trace: self.selection.trace,
-            ..Job::new(
-                &self.instances[instance],
-                &self.methods[method],
-                &self.selection.machine,
-                Limits {
+        runs.sort_by_cached_key(
+            |&Run {
+                 instance: index,
+                 method,
+                 seed,
+             }| {
+                let instance = &self.instances[index];
+                let file = (Reverse(bytes[index]), instance.path.as_os_str());
+                (file, Reverse(instance.size), index, method, seed)
+            },
+        );
+        runs.into_iter().map(
+            |Run {
+                 instance,
+                 method,
+                 seed,
+             }| Request {
+                instance: &self.instances[instance],
+                method: &self.methods[method],
+                base: &self.base,
+                trace: self.selection.trace,
+                limits: Limits {
                     seed,
                     ..self.limits
                 },
-            )
-        })
+            },
+        )
     }
 }

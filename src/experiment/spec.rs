@@ -1,35 +1,26 @@
 //! What an experiment is: instances, methods and limits, from a TOML file and from flags.
 
-use super::functions::{Machine, Selection, holds_functions};
-use super::grid;
+use super::functions::kind_of;
 use super::instances::{self, Instance};
-use super::methods::canonical;
+use super::shelf::Shelf;
+use super::{Machine, Selection, grid};
+use crate::Registry;
 use crate::allocate::Target;
-use crate::{Error, Registry, Result, files};
-use bytesize::ByteSize;
+use crate::core::spelling::Spelling;
+use crate::core::{Error, Limits, Result, files};
+use crate::registry::Kind;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const GRAPH_METHODS: [&str; 3] = ["optimal", "iterated", "optimistic"];
 const FUNCTION_METHODS: [&str; 3] = ["optimal", "chaitin-briggs", "linear-scan"];
-/// A worker needs this much before it reads anything.
-const MIN_MEMORY: ByteSize = ByteSize::mib(32);
-const MAX_THREADS: usize = 1024;
-
-/// The limits and the seed of each run.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Limits {
-    pub seconds: f64,
-    pub memory_bytes: u64,
-    pub threads: usize,
-    pub seed: u64,
-}
 
 /// Limits that a user gave.
 #[derive(Debug, Clone, Default, clap::Args)]
-pub(crate) struct Overrides {
+pub struct Overrides {
     /// Wall time for each run [default: 60]
     #[arg(long, value_name = "SECONDS")]
     pub time_limit: Option<f64>,
@@ -44,42 +35,34 @@ pub(crate) struct Overrides {
     pub seed: Option<u64>,
 }
 
-fn memory_bytes(text: &str) -> Result<u64, String> {
-    let bare = text.trim().parse::<f64>().is_ok();
-    let size = format!("{}{}", text.trim(), if bare { " MiB" } else { "" }).parse::<ByteSize>();
-    match size {
-        Ok(size) if size >= MIN_MEMORY => Ok(size.0),
-        Ok(_) => Err(format!(
-            "the memory limit `{text}` is below the least possible, {MIN_MEMORY}"
-        )),
-        Err(_) => Err(format!(
-            "the memory limit `{text}` is not a size such as 500MiB or 2GiB"
-        )),
+impl Overrides {
+    /// The limits, with `threads` as the default number of threads.
+    pub(crate) fn resolve(&self, threads: usize) -> Result<Limits> {
+        let default = Limits::default();
+        let memory = self.memory_limit.as_deref().map(Limits::parse_memory);
+        let limits = Limits {
+            seconds: self.time_limit.unwrap_or(default.seconds),
+            memory_bytes: memory.unwrap_or(Ok(default.memory_bytes))?,
+            threads: self.threads.unwrap_or(threads.min(Limits::MAX_THREADS)),
+            seed: self.seed.unwrap_or(default.seed),
+        };
+        limits.checked()
     }
 }
 
-impl Overrides {
-    /// The limits, with `threads` as the default number of threads.
-    pub fn resolve(&self, threads: usize) -> Result<Limits> {
-        let limits = Limits {
-            seconds: self.time_limit.unwrap_or(60.0),
-            memory_bytes: memory_bytes(self.memory_limit.as_deref().unwrap_or("4GiB"))
-                .map_err(Error::Input)?,
-            threads: self.threads.unwrap_or(threads.min(MAX_THREADS)),
-            seed: self.seed.unwrap_or(0),
-        };
-        if !(limits.seconds > 0.0 && limits.seconds.is_finite()) {
-            return Err(Error::Input(
-                "the time limit must be a positive number of seconds".into(),
-            ));
-        }
-        if !(1..=MAX_THREADS).contains(&limits.threads) {
-            return Err(Error::Input(format!(
-                "threads must be from 1 to {MAX_THREADS}"
-            )));
-        }
-        Ok(limits)
-    }
+/// What `regopt run` is told. Whatever is set here wins over an experiment file.
+#[derive(Debug, Clone, Default)]
+pub struct Specification {
+    /// Files and folders of instances, and at most one experiment file, whose instances they replace.
+    pub paths: Vec<PathBuf>,
+    /// The methods' spellings. With none here or in the file, `optimal` is compared with two heuristics.
+    pub methods: Vec<String>,
+    /// The limits of each run.
+    pub limits: Overrides,
+    /// Every run is repeated with each of these seeds.
+    pub seeds: Vec<u64>,
+    /// Which functions to allocate, and for what machine.
+    pub selection: Selection,
 }
 
 /// An experiment file. Its paths are relative to its own folder.
@@ -127,7 +110,9 @@ impl File {
             file.methods.extend(methods.into_iter().map(spanned));
         }
         for method in &file.methods {
-            let parsed = canonical(registry, method.get_ref(), false);
+            let base = path.parent().unwrap_or(Path::new(""));
+            let parsed = (method.get_ref().parse())
+                .and_then(|method| registry.read(&method, base, Kind::Graph));
             parsed.map_err(|error| fault(method.span().start, &error.to_string()))?;
         }
         let checked = file.limits(&Overrides::default()).resolve(1);
@@ -165,30 +150,51 @@ impl File {
 
 /// Everything that decides a batch's results.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Experiment {
-    pub instances: Vec<Instance>,
-    /// Each in its canonical spelling. Empty if the user named none.
-    pub methods: Vec<String>,
+pub struct Experiment {
+    pub(crate) instances: Vec<Instance>,
+    /// Each in its canonical spelling.
+    pub(crate) methods: Vec<String>,
     /// For `cuts gap`: the sets of families to add to the method.
-    pub cut_sets: Vec<String>,
-    pub limits: Limits,
+    pub(crate) cut_sets: Vec<String>,
+    pub(crate) limits: Limits,
     /// Each run is repeated with each of these, in place of the limits' seed.
-    pub seeds: Vec<u64>,
-    pub selection: Selection,
+    pub(crate) seeds: Vec<u64>,
+    pub(crate) selection: Selection,
     /// The folder that paths inside the methods are relative to.
-    pub base: PathBuf,
+    pub(crate) base: PathBuf,
+    /// The files that the methods read, each as it is spelled and as a path.
+    pub(super) inputs: Vec<(String, PathBuf)>,
+    #[serde(skip)]
+    pub(super) shelf: Arc<Shelf>,
 }
 
 impl Experiment {
-    /// The experiment that a command line asks for. Flags win over an experiment file, and
-    /// instances that are listed after one replace its own.
-    pub fn new(
+    /// Finds the instances, and checks the methods and the limits.
+    pub fn new(registry: &Registry, specification: &Specification) -> Result<Self> {
+        let mut experiment = Self::without_defaults(registry, specification)?;
+        if experiment.methods.is_empty() {
+            let of = |instance: &Instance| match kind_of(&instance.path) {
+                Kind::Function => FUNCTION_METHODS,
+                Kind::Graph => GRAPH_METHODS,
+            };
+            let methods = experiment.instances.iter().flat_map(of).unique();
+            experiment.methods = methods.map(String::from).collect();
+        }
+        Ok(experiment)
+    }
+
+    /// The same, with only the methods that are named.
+    pub(crate) fn without_defaults(
         registry: &Registry,
-        paths: &[PathBuf],
-        methods: &[String],
-        flags: &Overrides,
-        selection: &Selection,
+        specification: &Specification,
     ) -> Result<Self> {
+        let Specification {
+            paths,
+            methods,
+            limits: flags,
+            seeds,
+            selection,
+        } = specification;
         let (files, mut paths): (Vec<PathBuf>, Vec<PathBuf>) = paths
             .iter()
             .cloned()
@@ -210,13 +216,14 @@ impl Experiment {
         }
         let limits = file.limits(flags).resolve(1)?;
         let selection = file.selection(selection);
-        let mut instances = instances::expand(&instances::find(&paths)?, &selection)?;
+        let shelf = Arc::default();
+        let mut instances = instances::expand(&instances::find(&paths)?, &selection, &shelf)?;
         if let Some(count) = file.sample {
             fastrand::Rng::with_seed(limits.seed).shuffle(&mut instances);
             instances.truncate(count.get());
             instances.sort_by(|a, b| a.name.cmp(&b.name));
         }
-        let (base, methods) = match methods {
+        let (base, methods) = match methods.as_slice() {
             [] => (
                 folder,
                 file.methods
@@ -234,49 +241,38 @@ impl Experiment {
             seeds: vec![limits.seed],
             selection,
             base: base.to_owned(),
+            inputs: Vec::new(),
+            shelf,
         };
         if flags.seed.is_none() {
             experiment.repeat_over(&file.seeds);
         }
+        experiment.repeat_over(seeds);
         for method in methods {
-            experiment.add_method(registry, method)?;
+            experiment.add_method(registry, &method.parse()?)?;
         }
         Ok(experiment)
     }
 
     /// Replaces the seeds, if any are given.
-    pub fn repeat_over(&mut self, seeds: &[u64]) {
+    fn repeat_over(&mut self, seeds: &[u64]) {
         if !seeds.is_empty() {
             self.seeds = seeds.iter().copied().sorted().dedup().collect();
         }
     }
 
     /// Adds a method unless it is there, and returns its canonical spelling.
-    pub fn add_method(&mut self, registry: &Registry, text: &str) -> Result<String> {
-        let method = canonical(registry, text, holds_functions(&self.instances[0].path))?;
-        let for_graphs = registry.method(text).ok();
-        let folder = for_graphs.and_then(|found| Some(self.base.join(found.solutions_folder()?)));
-        if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
-            return Err(Error::reading(
-                &folder,
-                "there is no such folder of solutions",
-            ));
-        }
+    pub(crate) fn add_method(
+        &mut self,
+        registry: &Registry,
+        spelling: &Spelling,
+    ) -> Result<String> {
+        let reading = registry.read(spelling, &self.base, kind_of(&self.instances[0].path))?;
+        let method = reading.spelling.to_string();
         if !self.methods.contains(&method) {
             self.methods.push(method.clone());
+            self.inputs.extend(reading.inputs);
         }
         Ok(method)
-    }
-
-    /// Compares `optimal` with two heuristics for each kind of instance, if no method was named.
-    pub fn default_methods(&mut self) {
-        if self.methods.is_empty() {
-            let of = |instance: &Instance| match holds_functions(&instance.path) {
-                true => FUNCTION_METHODS,
-                false => GRAPH_METHODS,
-            };
-            let methods = self.instances.iter().flat_map(of).unique();
-            self.methods = methods.map(String::from).collect();
-        }
     }
 }

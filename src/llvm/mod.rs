@@ -20,7 +20,7 @@ mod write;
 pub use driver::Driver;
 pub use module::{Module, Refusal};
 #[doc(hidden)]
-pub use peer::{Peer, PeerAnswer};
+pub use peer::Peer;
 
 /// The one version of LLVM whose MIR the target files describe.
 const VERSION: u32 = 19;

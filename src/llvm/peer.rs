@@ -9,8 +9,8 @@ use super::syntax::{Line, leading_number, spell};
 use super::tools::llc;
 use super::trace::Trace;
 use super::translate::translate;
-use crate::allocate::{Allocation, Overhead, check};
-use crate::spelling::Spelling;
+use crate::allocate::{Allocator, Reference, Task, check};
+use crate::core::Options;
 use crate::{Error, Result};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -24,17 +24,6 @@ const FIRST_TAG: usize = 1 << 30;
 /// The method `llvm:regalloc=greedy|basic|pbqp`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Peer(usize);
-
-/// What one of LLVM's allocators did to a function.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct PeerAnswer {
-    /// The cost of the code that it added.
-    pub overhead: Overhead,
-    /// The same result within our set of moves, where it has one. It has passed the checker.
-    pub allocation: Option<Allocation>,
-    /// What it did that our set lacks. Empty exactly if there is an allocation.
-    pub outside: Vec<&'static str>,
-}
 
 /// A tagged module after allocation.
 pub(super) struct Output {
@@ -87,17 +76,30 @@ impl std::fmt::Display for Peer {
     }
 }
 
+impl Allocator for Peer {
+    fn allocate(&self, task: &Task) -> Result<()> {
+        let Some(reference) = task.reference else {
+            task.give_up("LLVM allocates only .mir files, with all registers");
+            return Ok(());
+        };
+        task.adopt(reference)
+    }
+
+    fn reference(&self) -> Option<&'static str> {
+        Some(ALLOCATORS[self.0])
+    }
+}
+
 impl Peer {
-    /// The method that a text spells, or `None` if its name is not `llvm`.
-    pub fn parse(method: &str) -> Result<Option<Self>> {
-        let spelling: Spelling = method.parse()?;
-        if spelling.name != "llvm" {
-            return Ok(None);
-        }
-        spelling.allow_only(&["regalloc"])?;
-        let name = spelling.choice("regalloc", &ALLOCATORS)?;
-        let position = ALLOCATORS.iter().position(|&known| Some(known) == name);
-        Ok(Some(Self(position.unwrap_or(0))))
+    pub(crate) fn new(options: &mut Options) -> Self {
+        let choices = (0..ALLOCATORS.len()).map(|at| (ALLOCATORS[at], Self(at)));
+        options.choice("regalloc", &choices.collect_vec())
+    }
+
+    /// The allocator with this value of `regalloc`.
+    pub fn named(name: &str) -> Result<Self> {
+        let position = ALLOCATORS.iter().position(|&known| known == name);
+        (position.map(Self)).ok_or_else(|| Error::unknown("allocator of LLVM", name, &ALLOCATORS))
     }
 
     fn run(self, module: &Module, mir: &str) -> Result<String> {
@@ -139,7 +141,7 @@ impl Peer {
     }
 
     /// The result for the function at this position. `llc` runs once for each module.
-    pub fn cost(self, module: &Module, index: usize) -> Result<PeerAnswer> {
+    pub fn cost(self, module: &Module, index: usize) -> Result<Reference> {
         let refused = |refusal| module.error(index, refusal);
         let (document, machine) = (&module.documents[index], &module.machine);
         let output = module.peers[self.0].get_or_init(|| self.output(module));
@@ -171,10 +173,10 @@ impl Peer {
                 }
                 Ok(_) => {}
             }
-            Some(PeerAnswer {
+            Some(Reference {
                 overhead: trace.overhead,
                 allocation: outside.is_empty().then_some(allocation),
-                outside,
+                outside: outside.into_iter().map(String::from).collect(),
             })
         });
         answer.map_err(refused)?.ok_or_else(lost)

@@ -1,15 +1,12 @@
 //! CBC, and its simplex solver Clp for relaxations: CBC's own interface keeps no basis.
 
-use super::solver::{PackedRows, trusted_bound};
-use super::{Branching, Ending, Event, Model, Relaxation, Solver};
-use crate::{Deadline, Error, Result};
+use super::duality::DualBound;
+use super::packed::PackedRows;
+use super::{Branching, Event, Model, Relaxed, Scope, Searched, Solver};
+use crate::core::{Deadline, Result};
 use coin_cbc::raw;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null;
-
-/// From a total weight of about 1e11, CBC calls solutions optimal that are a few units dearer than
-/// the best. This share of the total, rounded down, is taken off its bounds.
-const RELATIVE_DOUBT: f64 = 2.5e-10;
 
 type Handle = *mut c_void;
 
@@ -50,6 +47,8 @@ unsafe extern "C" {
     fn Clp_hitMaximumIterations(clp: Handle) -> c_int;
     fn Clp_primalColumnSolution(clp: Handle) -> *const f64;
     fn Clp_dualRowSolution(clp: Handle) -> *const f64;
+    fn Clp_infeasibilityRay(clp: Handle) -> *mut f64;
+    fn Clp_freeRay(clp: Handle, ray: *mut f64);
 }
 
 #[derive(Default)]
@@ -125,14 +124,14 @@ fn set(cbc: &mut raw::Model, key: &CStr, value: impl ToString) {
 }
 
 impl Solver for Cbc {
-    fn relax(&mut self, model: &Model, deadline: Deadline) -> Result<Ending<Relaxation>> {
+    fn relax(&mut self, model: &Model, scope: &Scope, deadline: Deadline) -> Result<Relaxed> {
         let first = self.relaxation.is_none();
         let clp = (self
             .relaxation
             .get_or_insert_with(|| Clp::with_columns(model)))
         .0;
         // SAFETY: the handle is live, the arrays have the lengths that it expects, and after
-        // an optimal solve Clp holds one value for each column and one dual for each row.
+        // a solve Clp holds one value for each column, and in its duals and its ray one for each row.
         unsafe {
             let rows = PackedRows::new(&model.rows[Clp_numberRows(clp) as usize..]);
             Clp_addRows(
@@ -144,7 +143,7 @@ impl Solver for Cbc {
                 rows.columns.as_ptr(),
                 rows.coefficients.as_ptr(),
             );
-            let [lower, upper] = model.bounds();
+            let [lower, upper] = scope.bounds(model);
             Clp_chgColumnLower(clp, lower.as_ptr());
             Clp_chgColumnUpper(clp, upper.as_ptr());
             Clp_setMaximumSeconds(clp, deadline.remaining().as_secs_f64());
@@ -153,32 +152,37 @@ impl Solver for Cbc {
             } else {
                 Clp_dual(clp, 0);
             }
-            let read = |values, count| match count {
-                0 => &[],
-                _ => std::slice::from_raw_parts(values, count),
+            let read = |values: *const f64, count| match values.is_null() {
+                true => Vec::new(),
+                false => std::slice::from_raw_parts(values, count).to_vec(),
             };
-            match Clp_status(clp) {
-                0 => Ok(Ending::Finished(Relaxation::new(
-                    model,
-                    read(Clp_primalColumnSolution(clp), model.columns.len()),
-                    read(Clp_dualRowSolution(clp), model.rows.len()),
-                ))),
+            Ok(match Clp_status(clp) {
+                0 => Relaxed::Optimal {
+                    values: read(Clp_primalColumnSolution(clp), model.columns.len()),
+                    duals: read(Clp_dualRowSolution(clp), model.rows.len()),
+                },
                 // Clp counts the processor time of all threads, so its limit can come before ours.
                 1 if !deadline.passed() && Clp_hitMaximumIterations(clp) == 0 => {
-                    Ok(Ending::Infeasible)
+                    let theirs = Clp_infeasibilityRay(clp);
+                    let ray = read(theirs, model.rows.len());
+                    Clp_freeRay(clp, theirs);
+                    Relaxed::Infeasible { ray }
                 }
-                1 | 3 => Ok(Ending::OutOfTime),
-                status => Err(Error::Failure(format!("Clp failed with status {status}"))),
-            }
+                1 | 3 => Relaxed::OutOfTime { duals: Vec::new() },
+                _ => Relaxed::Failed,
+            })
         }
     }
 
-    fn branch(&mut self, model: &Model, branching: Branching) -> Result<(Ending<()>, u64)> {
+    fn branch(&mut self, model: &Model, branching: Branching) -> Result<Searched> {
         // Stopped inside the root, CBC has no bound to trust, so Clp supplies one first.
+        let whole = Scope::default();
         if self.relaxation.is_none()
-            && let Ending::Finished(root) = self.relax(model, branching.deadline.share(0.5))?
+            && let Relaxed::Optimal { duals, .. } =
+                self.relax(model, &whole, branching.deadline.share(0.5))?
         {
-            (branching.observer)(Event::Bound(root.integer_bound()));
+            let root = DualBound::of(model, &whole, &duals);
+            (branching.observer)(Event::Bound(root.approximately()));
         }
         let mut cbc = load(model);
         // CBC reports nothing until it returns, and returns late, so it is told to stop early.
@@ -211,36 +215,35 @@ impl Solver for Cbc {
             }
         }
         cbc.solve();
-        // A run that reached its limit may claim either proof falsely.
-        let in_time = !cbc.is_seconds_limit_reached() && !deadline.passed();
-        let ending = if !in_time {
-            Ending::OutOfTime
-        } else if cbc.is_proven_optimal() {
-            Ending::Finished(())
-        } else if cbc.is_proven_infeasible() {
-            Ending::Infeasible
-        } else {
-            return Err(Error::Failure(format!("CBC failed: {:?}", cbc.status())));
-        };
         const NO_INCUMBENT: f64 = 1e40;
-        if cbc.obj_value() < NO_INCUMBENT && !matches!(ending, Ending::Infeasible) {
+        let (cost, bound) = (cbc.obj_value(), cbc.best_possible_value());
+        if cost < NO_INCUMBENT {
             (branching.observer)(Event::Incumbent(cbc.col_solution()));
         }
         // SAFETY: the handle is live.
-        let nodes = unsafe { Cbc_getNodeCount(handle(&cbc)) };
-        let bound = cbc.best_possible_value();
-        let weight: f64 = model.columns.iter().map(|column| column.cost).sum();
-        let doubt = (weight * RELATIVE_DOUBT).floor();
-        match ending {
-            Ending::Finished(()) => {
-                (branching.observer)(Event::Bound(trusted_bound(cbc.obj_value() - doubt, true)));
-            }
+        let nodes = unsafe { Cbc_getNodeCount(handle(&cbc)) }.max(0) as u64;
+        // A run that reached its limit may claim either proof falsely.
+        Ok(if cbc.is_seconds_limit_reached() || deadline.passed() {
             // Stopped inside the root, CBC may report an unfinished LP's value as its bound.
-            Ending::OutOfTime if nodes > 0 && bound < cbc.obj_value() => {
-                (branching.observer)(Event::Bound(trusted_bound(bound - doubt, false)));
+            if nodes > 0 && bound < cost {
+                (branching.observer)(Event::Bound(bound));
             }
-            _ => {}
-        }
-        Ok((ending, nodes.max(0) as u64))
+            Searched::OutOfTime { nodes }
+        } else if cbc.is_proven_optimal() {
+            Searched::Optimal { bound: cost, nodes }
+        } else if cbc.is_proven_infeasible() {
+            Searched::Infeasible { nodes }
+        } else {
+            Searched::Declined
+        })
+    }
+
+    /// CBC holds a global lock.
+    fn is_reentrant(&self) -> bool {
+        false
+    }
+
+    fn version(&self) -> Option<String> {
+        Some(raw::Model::version().to_owned())
     }
 }

@@ -1,9 +1,9 @@
 //! The cutting-plane loop: solve the relaxation, separate, add the most violated rows, repeat.
 
-use super::{Ending, Model, Relaxation, Row, Solver};
-use crate::{Deadline, Result};
+use super::audit::Witness;
+use super::{Ending, Model, Relaxation, Relaxer, Row, Scope, SolverKind};
+use crate::core::{Cost, CutLog, Deadline, Result};
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use serde::{Deserialize, Serialize};
 use std::hash::BuildHasher;
 use std::time::Instant;
 
@@ -14,63 +14,6 @@ const PATIENCE: usize = 8;
 /// As a share of the bound, or of the gap if a solution is known.
 const MIN_GAIN: f64 = 1e-3;
 
-/// What one family of cuts did.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct FamilyLog {
-    /// The family's name.
-    pub name: String,
-    /// Inequalities that it produced, duplicates included.
-    pub found: usize,
-    /// Rows that went into the model.
-    pub added: usize,
-    /// Rows with no slack in the last relaxation.
-    pub binding: usize,
-    /// Time spent enumerating and separating.
-    pub seconds: f64,
-}
-
-/// What the cuts did in one run, summed over its independent parts.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct CutLog {
-    /// One entry for each family.
-    pub families: Vec<FamilyLog>,
-    /// The relaxation's bound before the first round of separation, and after each.
-    pub bounds: Vec<f64>,
-    /// Time spent solving relaxations.
-    pub lp_seconds: f64,
-}
-
-impl CutLog {
-    fn family(&mut self, name: &str) -> &mut FamilyLog {
-        let known = self.families.iter().position(|family| family.name == name);
-        let index = known.unwrap_or_else(|| {
-            self.families.push(FamilyLog {
-                name: name.to_owned(),
-                ..FamilyLog::default()
-            });
-            self.families.len() - 1
-        });
-        &mut self.families[index]
-    }
-
-    /// Adds another part's log. A part that stopped earlier keeps its last bound.
-    pub(crate) fn absorb(&mut self, other: &Self) {
-        for theirs in &other.families {
-            let ours = self.family(&theirs.name);
-            ours.found += theirs.found;
-            ours.added += theirs.added;
-            ours.binding += theirs.binding;
-            ours.seconds += theirs.seconds;
-        }
-        let at =
-            |bounds: &[f64], round: usize| *bounds.get(round).or(bounds.last()).unwrap_or(&0.0);
-        self.bounds = (0..self.bounds.len().max(other.bounds.len()))
-            .map(|round| at(&self.bounds, round) + at(&other.bounds, round))
-            .collect();
-        self.lp_seconds += other.lp_seconds;
-    }
-}
-
 /// The problem's side of the loop.
 pub(crate) trait Separation {
     fn families(&self) -> Vec<&'static str>;
@@ -78,14 +21,39 @@ pub(crate) trait Separation {
     /// The rows of the family with this index: all of them, or those that `values` may violate.
     fn rows(&mut self, model: &Model, family: usize, values: Option<&[f64]>) -> Result<Vec<Row>>;
 
+    /// The best solution known, which no row may cut off.
+    fn witness(&self, model: &Model) -> Result<Option<Witness>>;
+
     /// Sees each relaxation. Returns the cost of the best solution known, if any.
-    fn observe(&mut self, model: &Model, relaxation: &Relaxation) -> Option<u64>;
+    fn observe(&mut self, model: &Model, relaxation: &Relaxation) -> Option<Cost>;
+}
+
+/// For a model that takes no cuts.
+pub(crate) struct NoCuts;
+
+impl Separation for NoCuts {
+    fn families(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    fn rows(&mut self, _: &Model, _: usize, _: Option<&[f64]>) -> Result<Vec<Row>> {
+        Ok(Vec::new())
+    }
+
+    fn witness(&self, _: &Model) -> Result<Option<Witness>> {
+        Ok(None)
+    }
+
+    fn observe(&mut self, _: &Model, _: &Relaxation) -> Option<Cost> {
+        None
+    }
 }
 
 /// A model with its solver, and the cuts that it has gained.
 pub(crate) struct CuttingPlanes {
     pub model: Model,
-    pub solver: Box<dyn Solver>,
+    pub scope: Scope,
+    pub relaxer: Relaxer,
     pub log: CutLog,
     first_cut: usize,
     /// A collision only loses a cut, so hashes are enough.
@@ -93,14 +61,20 @@ pub(crate) struct CuttingPlanes {
 }
 
 impl CuttingPlanes {
-    pub fn new(model: Model, solver: Box<dyn Solver>) -> Self {
+    pub fn new(model: Model, solver: &SolverKind) -> Self {
         Self {
             first_cut: model.rows.len(),
             model,
-            solver,
+            scope: Scope::default(),
+            relaxer: Relaxer::new(solver),
             log: CutLog::default(),
             seen: FxHashSet::default(),
         }
+    }
+
+    /// Starts the program's own solver, where another has solved the root.
+    pub fn use_simplex(&mut self) {
+        self.relaxer = Relaxer::new(&self.relaxer.kind);
     }
 
     /// The model as it came, and the cuts that it has gained.
@@ -131,7 +105,22 @@ impl CuttingPlanes {
             log.seconds += started.elapsed().as_secs_f64();
             rows.extend(found);
         }
+        self.audit_rows(source, &rows)?;
         Ok(rows)
+    }
+
+    fn audit_rows(&self, source: &dyn Separation, rows: &[Row]) -> Result<()> {
+        if !rows.is_empty()
+            && let Some(witness) = source.witness(&self.model)?
+        {
+            witness.audit(&self.model, rows, &source.families())?;
+        }
+        Ok(())
+    }
+
+    /// Fails if any row cuts off the best solution known. One that was found after a cut can still expose it.
+    pub fn audit(&self, source: &dyn Separation) -> Result<()> {
+        self.audit_rows(source, &self.model.rows)
     }
 
     /// Adds the cuts that the families enumerate up front.
@@ -157,15 +146,6 @@ impl CuttingPlanes {
         Ok(added.filter(|&new| new).take(most).count())
     }
 
-    /// Solvers refuse a model without columns.
-    fn relax(&mut self, deadline: Deadline) -> Result<Ending<Relaxation>> {
-        match (self.model.columns.as_slice(), self.model.rows.as_slice()) {
-            ([], []) => Ok(Ending::Finished(Relaxation::new(&self.model, &[], &[]))),
-            ([], _) => Ok(Ending::Infeasible),
-            _ => self.solver.relax(&self.model, deadline),
-        }
-    }
-
     /// Runs at most `rounds` rounds of separation, and returns the last relaxation.
     pub fn tighten(
         &mut self,
@@ -176,16 +156,16 @@ impl CuttingPlanes {
         let first = self.log.bounds.len();
         loop {
             let started = Instant::now();
-            let ending = self.relax(deadline)?;
+            let ending = self.relaxer.relax(&self.model, &self.scope, deadline)?;
             self.log.lp_seconds += started.elapsed().as_secs_f64();
             let Ending::Finished(relaxation) = ending else {
                 return Ok(ending);
             };
-            self.log.bounds.push(relaxation.bound.max(0.0));
+            self.log.bounds.push(relaxation.value());
             self.count_binding(&relaxation.values);
             let best = source.observe(&self.model, &relaxation);
             let bounds = &self.log.bounds[first..];
-            if best.is_some_and(|cost| relaxation.integer_bound() >= cost)
+            if best.is_some_and(|cost| relaxation.bound().value >= cost)
                 || bounds.len() > rounds
                 || has_tailed_off(bounds, best)
                 || self.separate(source, &relaxation.values)? == 0
@@ -207,7 +187,7 @@ impl CuttingPlanes {
     }
 }
 
-fn has_tailed_off(bounds: &[f64], best: Option<u64>) -> bool {
+fn has_tailed_off(bounds: &[f64], best: Option<Cost>) -> bool {
     let Some(&[earlier, .., now]) = bounds.last_chunk::<{ PATIENCE + 1 }>() else {
         return false;
     };

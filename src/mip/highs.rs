@@ -1,8 +1,8 @@
 //! HiGHS. The `highs` crate owns the solver; bulk rows and callbacks need its C interface.
 
-use super::solver::{PackedRows, trusted_bound};
-use super::{Branching, Effort, Ending, Event, Model, Relaxation, Solver};
-use crate::{Deadline, Error, Result};
+use super::packed::PackedRows;
+use super::{Branching, Effort, Event, Model, Relaxed, Scope, Searched, Solver};
+use crate::core::{Deadline, Error, Result};
 use highs::{HighsModelStatus as Status, HighsSolutionStatus, RowProblem, SolvedModel};
 use highs_sys::{HighsCallbackDataIn, HighsCallbackDataOut};
 use std::ffi::{c_char, c_int, c_void};
@@ -15,12 +15,6 @@ pub(super) struct Highs {
     relaxation: Option<highs::Model>,
     /// Those that the relaxation has.
     fixings: Vec<(usize, bool)>,
-}
-
-pub(super) fn version() -> String {
-    // SAFETY: HiGHS returns a static, terminated string.
-    let text = unsafe { std::ffi::CStr::from_ptr(highs_sys::Highs_version()) };
-    text.to_string_lossy().into_owned()
 }
 
 fn failure(what: impl std::fmt::Debug) -> Error {
@@ -67,8 +61,8 @@ fn add_rows(solver: &mut highs::Model, model: &Model) -> Result<()> {
     Ok(())
 }
 
-fn set_bounds(solver: &mut highs::Model, model: &Model) -> Result<()> {
-    let [lower, upper] = model.bounds();
+fn set_bounds(solver: &mut highs::Model, model: &Model, scope: &Scope) -> Result<()> {
+    let [lower, upper] = scope.bounds(model);
     let last = lower.len() as c_int - 1;
     // SAFETY: the pointer is a live solver, and the arrays have an entry for each of its columns.
     let status = unsafe {
@@ -86,23 +80,24 @@ fn set_bounds(solver: &mut highs::Model, model: &Model) -> Result<()> {
     Ok(())
 }
 
-fn run(mut solver: highs::Model, deadline: Deadline) -> Result<SolvedModel> {
+/// `None` if HiGHS gives up with an error, as it does on numbers that it cannot handle.
+fn run(mut solver: highs::Model, deadline: Deadline) -> Result<Option<SolvedModel>> {
     // SAFETY: the pointer is a live solver.
     let spent = unsafe { highs_sys::Highs_getRunTime(solver.as_ptr()) };
     // The limit counts the time of all solves on this instance.
     solver.set_option("time_limit", spent + deadline.remaining().as_secs_f64());
-    solver.try_solve().map_err(failure)
+    match solver.try_solve() {
+        Ok(solved) if solved.status() == Status::ReachedMemoryLimit => Err(Error::OutOfMemory),
+        solved => Ok(solved.ok()),
+    }
 }
 
-fn ending<T>(status: Status, finished: impl FnOnce() -> T) -> Result<Ending<T>> {
-    match status {
-        Status::Optimal => Ok(Ending::Finished(finished())),
-        // Every variable is bounded, so the model cannot be unbounded.
-        Status::Infeasible | Status::UnboundedOrInfeasible => Ok(Ending::Infeasible),
-        Status::ReachedTimeLimit | Status::ReachedInterrupt => Ok(Ending::OutOfTime),
-        Status::ReachedMemoryLimit => Err(failure("out of memory")),
-        other => Err(failure(other)),
-    }
+/// The proof of infeasibility, or nothing.
+fn dual_ray(solved: &SolvedModel, rows: usize) -> Vec<f64> {
+    let (mut exists, mut ray) = (0, vec![0.0; rows]);
+    // SAFETY: the pointer is a live solver, and `ray` has an entry for each of its rows.
+    unsafe { highs_sys::Highs_getDualRay(solved.as_ptr(), &mut exists, ray.as_mut_ptr()) };
+    if exists == 0 { Vec::new() } else { ray }
 }
 
 /// Whether the solution costs more than the optimum that HiGHS reports for it.
@@ -137,7 +132,7 @@ unsafe extern "C" fn on_progress(
             let values = std::slice::from_raw_parts(output.mip_solution, *columns);
             (branching.observer)(Event::Incumbent(values));
         } else if kind == MIP_INTERRUPT {
-            (branching.observer)(Event::Bound(trusted_bound(output.mip_dual_bound, false)));
+            (branching.observer)(Event::Bound(output.mip_dual_bound));
         }
         // HiGHS keeps this flag between events, and asserts that it is clear after any other.
         (*input).user_interrupt = (kind == MIP_INTERRUPT && branching.deadline.passed()).into();
@@ -145,32 +140,43 @@ unsafe extern "C" fn on_progress(
 }
 
 impl Solver for Highs {
-    fn relax(&mut self, model: &Model, deadline: Deadline) -> Result<Ending<Relaxation>> {
+    fn relax(&mut self, model: &Model, scope: &Scope, deadline: Deadline) -> Result<Relaxed> {
         let mut solver = match self.relaxation.take() {
             Some(solver) => solver,
-            None => load_columns(model, false)?,
+            None => {
+                self.fixings.clear();
+                load_columns(model, false)?
+            }
         };
         add_rows(&mut solver, model)?;
-        if self.fixings != model.fixings {
-            self.fixings.clone_from(&model.fixings);
-            set_bounds(&mut solver, model)?;
+        if self.fixings != scope.fixings {
+            self.fixings.clone_from(&scope.fixings);
+            set_bounds(&mut solver, model, scope)?;
         }
-        let solved = run(solver, deadline)?;
-        let ending = ending(solved.status(), || {
-            let solution = solved.get_solution();
-            let scale = cost_scale(model);
-            let duals: Vec<f64> = solution
-                .dual_rows()
-                .iter()
-                .map(|dual| dual * scale)
-                .collect();
-            Relaxation::new(model, solution.columns(), &duals)
-        });
+        let Some(solved) = run(solver, deadline)? else {
+            return Ok(Relaxed::Failed);
+        };
+        let relaxed = match solved.status() {
+            Status::Optimal => {
+                let (solution, scale) = (solved.get_solution(), cost_scale(model));
+                Relaxed::Optimal {
+                    values: solution.columns().to_vec(),
+                    duals: solution.dual_rows().iter().map(|y| y * scale).collect(),
+                }
+            }
+            // Every variable is bounded, so the model cannot be unbounded.
+            Status::Infeasible | Status::UnboundedOrInfeasible => Relaxed::Infeasible {
+                ray: dual_ray(&solved, model.rows.len()),
+            },
+            Status::ReachedTimeLimit => Relaxed::OutOfTime { duals: Vec::new() },
+            // The next call starts without this basis.
+            _ => return Ok(Relaxed::Failed),
+        };
         self.relaxation = Some(solved.into());
-        ending
+        Ok(relaxed)
     }
 
-    fn branch(&mut self, model: &Model, branching: Branching) -> Result<(Ending<()>, u64)> {
+    fn branch(&mut self, model: &Model, branching: Branching) -> Result<Searched> {
         let mut solver = load_columns(model, true)?;
         // The default relative gap lets wrong answers through. Costs are integers.
         solver.set_option("mip_rel_gap", 0.0);
@@ -200,8 +206,9 @@ impl Solver for Highs {
             highs_sys::Highs_startCallback(highs, IMPROVING_SOLUTION);
             highs_sys::Highs_startCallback(highs, MIP_INTERRUPT);
         }
-        let solved = run(solver, deadline)?;
-        let ending = ending(solved.status(), || ())?;
+        let Some(solved) = run(solver, deadline)? else {
+            return Ok(Searched::Declined);
+        };
         let mut nodes: i64 = 0;
         // SAFETY: the pointer is a live solver, and `nodes` is the type that this value has.
         unsafe {
@@ -212,7 +219,7 @@ impl Solver for Highs {
             );
         }
         let Listener { branching, .. } = listener;
-        if matches!(ending, Ending::Finished(()))
+        if solved.status() == Status::Optimal
             && branching.start.is_some()
             && is_mispriced(&solved, model)
         {
@@ -228,14 +235,23 @@ impl Solver for Highs {
         if solved.primal_solution_status() == HighsSolutionStatus::Feasible {
             observer(Event::Incumbent(solved.get_solution().columns()));
         }
-        if !matches!(ending, Ending::Infeasible) {
-            let bound = solved.double_info_value(c"mip_dual_bound");
-            let finished = matches!(ending, Ending::Finished(()));
-            observer(Event::Bound(trusted_bound(
-                bound.map_err(failure)?,
-                finished,
-            )));
-        }
-        Ok((ending, nodes.max(0) as u64))
+        let nodes = nodes.max(0) as u64;
+        let bound = solved.double_info_value(c"mip_dual_bound");
+        let bound = bound.map_err(failure)?;
+        Ok(match solved.status() {
+            Status::Optimal => Searched::Optimal { bound, nodes },
+            Status::Infeasible | Status::UnboundedOrInfeasible => Searched::Infeasible { nodes },
+            Status::ReachedTimeLimit | Status::ReachedInterrupt => {
+                observer(Event::Bound(bound));
+                Searched::OutOfTime { nodes }
+            }
+            _ => Searched::Declined,
+        })
+    }
+
+    fn version(&self) -> Option<String> {
+        // SAFETY: HiGHS returns a static, terminated string.
+        let text = unsafe { std::ffi::CStr::from_ptr(highs_sys::Highs_version()) };
+        Some(text.to_string_lossy().into_owned())
     }
 }

@@ -1,27 +1,35 @@
 //! A minimization over variables in [0, 1], written with good_lp and stored as sorted rows.
 
+use crate::core::Cost;
 use good_lp::{Constraint, Expression, IntoAffineExpression, ProblemVariables, Variable};
-use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 
+/// A variable in [0, 1].
 #[derive(Debug, Clone)]
-pub(crate) struct Column {
+pub struct Column {
+    /// Its name in exported files.
     pub name: String,
+    /// Its coefficient in the objective: an integer, and not negative.
     pub cost: f64,
+    /// Whether a search must make it 0 or 1.
     pub integer: bool,
 }
 
 /// `terms <= limit`, or `terms = limit`.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Row {
+pub struct Row {
+    /// The family of constraints or cuts that it belongs to.
     pub family: &'static str,
-    /// Sorted by column, so that runs repeat.
+    /// Each a column's position and its coefficient. Sorted by column, so that runs repeat.
     pub terms: Vec<(usize, f64)>,
+    /// The right-hand side.
     pub limit: f64,
+    /// Whether the terms must equal the limit.
     pub equality: bool,
 }
 
 impl Row {
+    /// The least value that the terms may have.
     pub fn lower(&self) -> f64 {
         if self.equality {
             self.limit
@@ -31,13 +39,13 @@ impl Row {
     }
 
     /// How far `values` are from satisfying the row; negative where there is slack.
-    pub fn violation(&self, values: &[f64]) -> f64 {
+    pub(crate) fn violation(&self, values: &[f64]) -> f64 {
         let activity: f64 = self.terms.iter().map(|&(j, a)| a * values[j]).sum();
         (activity - self.limit).max(self.lower() - activity)
     }
 
     /// Whether even the rounding of a 0/1 point's sum cannot explain the violation.
-    pub fn cuts_off(&self, values: &[f64]) -> bool {
+    pub(crate) fn cuts_off(&self, values: &[f64]) -> bool {
         let violation = self.violation(values);
         violation > 1e-6 || violation.is_nan()
     }
@@ -50,33 +58,47 @@ impl Row {
     }
 }
 
-/// An integer program under construction. Costs are integers, and are minimized.
+/// An integer program. Costs are integers, and are minimized.
+///
+/// Some optimal solution has every column at 0 or 1, also those that are not marked integer.
 #[derive(Default)]
-pub(crate) struct Model {
+pub struct Model {
     handles: ProblemVariables,
     positions: FxHashMap<Variable, usize>,
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: Vec<Row>,
     /// The part of the objective that no variable changes. Solvers never see it.
-    pub(crate) constant: u64,
-    /// The columns that a search has fixed for now. Only relaxations heed them.
-    pub(crate) fixings: Vec<(usize, bool)>,
-    /// A relaxation may stop short of its optimum once its bound has reached this.
-    pub(crate) goal: Option<u64>,
+    pub(crate) constant: Cost,
 }
 
 impl Model {
+    /// The variables.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The constraints and then the cuts. New rows are only ever added at the end.
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// The exact cost of a vector once it is rounded, without the constant.
+    pub(crate) fn cost_of(&self, values: &[f64]) -> Cost {
+        let taken = self.columns.iter().zip(values).filter(|pair| *pair.1 > 0.5);
+        taken.map(|pair| pair.0.cost as Cost).sum()
+    }
+
     /// Adds a 0/1 variable that costs `cost` when it is 1.
-    pub fn binary(&mut self, name: String, cost: u64) -> Variable {
+    pub(crate) fn binary(&mut self, name: String, cost: Cost) -> Variable {
         self.add_column(name, cost, true)
     }
 
     /// Adds a variable in [0, 1] that costs nothing and is never branched on.
-    pub fn fraction(&mut self, name: String) -> Variable {
+    pub(crate) fn fraction(&mut self, name: String) -> Variable {
         self.add_column(name, 0, false)
     }
 
-    fn add_column(&mut self, name: String, cost: u64, integer: bool) -> Variable {
+    fn add_column(&mut self, name: String, cost: Cost, integer: bool) -> Variable {
         let variable = self.handles.add_variable();
         self.positions.insert(variable, self.columns.len());
         self.columns.push(Column {
@@ -88,15 +110,15 @@ impl Model {
     }
 
     /// Adds `cost` times an expression with whole coefficients, none negative, to the objective.
-    pub fn add_cost(&mut self, expression: &Expression, cost: u64) {
-        self.constant += cost * expression.constant() as u64;
+    pub(crate) fn add_cost(&mut self, expression: &Expression, cost: Cost) {
+        self.constant += cost * expression.constant() as Cost;
         for (variable, coefficient) in expression.linear_coefficients() {
             self.columns[self.positions[&variable]].cost += coefficient * cost as f64;
         }
     }
 
     /// An expression's value at a solver's vector.
-    pub fn evaluate(&self, expression: &Expression, values: &[f64]) -> f64 {
+    pub(crate) fn evaluate(&self, expression: &Expression, values: &[f64]) -> f64 {
         let terms = expression.linear_coefficients();
         terms.fold(expression.constant(), |sum, (variable, a)| {
             sum + a * values[self.position(variable)]
@@ -104,14 +126,14 @@ impl Model {
     }
 
     /// Whether a solver's vector is integral and satisfies the rows, within generous tolerances.
-    pub fn is_solved_by(&self, values: &[f64]) -> bool {
+    pub(crate) fn is_solved_by(&self, values: &[f64]) -> bool {
         let mut columns = self.columns.iter().zip(values);
         columns.all(|(column, value)| !column.integer || (value - value.round()).abs() < 1e-5)
             && self.rows.iter().all(|row| row.violation(values) < 1e-3)
     }
 
     /// Adds a constraint, unless it always holds. `family` names its row in exported files.
-    pub fn require(&mut self, family: &'static str, constraint: Constraint) {
+    pub(crate) fn require(&mut self, family: &'static str, constraint: Constraint) {
         self.rows.extend(self.row(family, &constraint));
     }
 
@@ -137,58 +159,5 @@ impl Model {
     /// Where a variable's value stands in a solver's vector.
     pub(crate) fn position(&self, variable: Variable) -> usize {
         self.positions[&variable]
-    }
-
-    /// The lower and the upper bound of each column.
-    pub(crate) fn bounds(&self) -> [Vec<f64>; 2] {
-        let mut bounds = [0.0, 1.0].map(|bound| vec![bound; self.columns.len()]);
-        for &(column, value) in &self.fixings {
-            bounds[usize::from(!value)][column] = value.into();
-        }
-        bounds
-    }
-
-    /// The bound that these row multipliers prove, whatever tolerances produced them.
-    ///
-    /// Weak duality holds for any multipliers of the right sign, since every variable is boxed.
-    pub(crate) fn dual_bound(&self, duals: &[f64]) -> f64 {
-        let mut reduced: Vec<f64> = self.columns.iter().map(|column| column.cost).collect();
-        let mut terms = Vec::with_capacity(self.rows.len() + reduced.len());
-        let mut magnitude: f64 = 0.0;
-        for (row, &dual) in self.rows.iter().zip(duals).filter(|pair| *pair.1 != 0.0) {
-            let dual = if row.equality { dual } else { dual.min(0.0) };
-            terms.push(dual * row.limit);
-            for &(column, coefficient) in &row.terms {
-                reduced[column] -= dual * coefficient;
-                magnitude += (dual * coefficient).abs();
-            }
-        }
-        let [lower, upper] = self.bounds();
-        let least = |(cost, low, high): (f64, f64, f64)| (cost * low).min(cost * high);
-        terms.extend(izip!(reduced, lower, upper).map(least));
-        magnitude += terms.iter().map(|term| term.abs()).sum::<f64>();
-        // Summed in pairs, the error grows only with the logarithm of the number of terms.
-        let sum = terms.into_iter().tree_reduce(|a, b| a + b).unwrap_or(0.0);
-        sum - 16.0 * f64::EPSILON * magnitude
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use good_lp::constraint;
-
-    #[test]
-    fn rounding_does_not_lift_a_bound_under_a_dear_fixing() {
-        const COST: u64 = 1 << 39;
-        let mut model = Model::default();
-        model.binary("dear".into(), COST);
-        model.fixings.push((0, true));
-        let free: Expression = (0..30).map(|j| model.binary(format!("x{j}"), 0)).sum();
-        model.require("all", constraint!(free == 30));
-        for dual in (1..100).map(|step| f64::from(step) / 7.0) {
-            let shortfall = COST as f64 - model.dual_bound(&[dual]);
-            assert!((0.0..0.01).contains(&shortfall), "{dual}: {shortfall}");
-        }
     }
 }

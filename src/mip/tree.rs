@@ -1,9 +1,9 @@
 //! Branch and cut on the solver's simplex. Unlike the solvers' own searches, it separates cuts at
-//! every node, starts from the root's basis, and takes each bound from [`Model::dual_bound`].
+//! every node, starts from the root's basis, and closes a node only by duals or by a Farkas ray.
 
 use super::cutting::{CuttingPlanes, Separation};
-use super::{Ending, Model, Relaxation, SolverKind};
-use crate::{Deadline, Result};
+use super::{Ending, Model, Relaxation};
+use crate::core::{Bound, Cost, Deadline, Evidence, Result, Session};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -11,52 +11,63 @@ const ROUNDS_AT_A_NODE: usize = 10;
 const TOLERANCE: f64 = 1e-5;
 /// Rounding fixes the columns that are this near to 0 or 1.
 const NEARNESS: f64 = 0.01;
+/// The share of its time that rounding may search.
+const ROUNDING_SHARE: f64 = 0.8;
 
 /// The problem's side of the search.
 pub(crate) trait Guide {
-    /// Sees a node's optimum, which `is_leaf` if it is whole. Returns whether to go on.
+    /// Sees a node's optimum, which `is_leaf` if it is integral. Returns whether to go on.
     fn visit(&mut self, model: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool>;
 
     /// The cost of the best solution that is known outside the search.
-    fn cutoff(&self) -> u64;
+    fn cutoff(&self) -> Cost;
 
     /// Hears that no solution costs less. A search below given fixings cannot tell.
-    fn raise_bound(&mut self, bound: u64);
+    fn raise_bound(&mut self, bound: Bound) -> Result<()>;
 }
 
 /// Keeps the best leaf, until one meets the bound.
 pub(crate) struct Best {
     pub leaf: Option<Relaxation>,
-    pub bound: u64,
+    pub bound: Bound,
     /// The leaf's cost, or that of a better solution.
-    pub cutoff: u64,
+    pub cutoff: Cost,
 }
 
 impl Best {
     pub fn has_gap(&self) -> bool {
-        self.bound < self.cutoff
+        self.bound.value < self.cutoff
     }
 }
 
 impl Guide for Best {
-    fn visit(&mut self, _: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool> {
-        if is_leaf {
-            (self.cutoff, self.leaf) = (node.integer_bound(), Some(node.clone()));
+    fn visit(&mut self, model: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool> {
+        if is_leaf && model.cost_of(&node.values) < self.cutoff {
+            (self.cutoff, self.leaf) = (model.cost_of(&node.values), Some(node.clone()));
         }
         Ok(self.has_gap())
     }
 
-    fn cutoff(&self) -> u64 {
+    fn cutoff(&self) -> Cost {
         self.cutoff
     }
 
-    fn raise_bound(&mut self, bound: u64) {
+    fn raise_bound(&mut self, bound: Bound) -> Result<()> {
         self.bound = self.bound.max(bound);
+        Ok(())
     }
 }
 
+/// A node that waits. The greatest is next: the lowest bound, and of equal ones the deepest.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Open {
+    bound: Reverse<Cost>,
+    depth: usize,
+    fixings: Vec<(usize, bool)>,
+}
+
 /// The column to branch on: the one whose fraction costs most, or else the one nearest to 1.
-fn choose(model: &Model, values: &[f64]) -> Option<usize> {
+fn most_fractional(model: &Model, values: &[f64]) -> Option<usize> {
     let is_fractional = |&column: &usize| (TOLERANCE..1.0 - TOLERANCE).contains(&values[column]);
     let score = |column: usize| {
         let value = values[column];
@@ -67,17 +78,33 @@ fn choose(model: &Model, values: &[f64]) -> Option<usize> {
 }
 
 impl CuttingPlanes {
-    /// Searches a model in whose solutions every column is whole, below its present fixings, and
-    /// then clears them. Returns the number of nodes.
+    /// Searches a model in whose solutions every column is integral, below its present fixings, and
+    /// then clears them. The search has finished also if the guide stops it.
     pub fn search(
         &mut self,
         source: &mut dyn Separation,
         guide: &mut dyn Guide,
+        session: &Session,
         deadline: Deadline,
-    ) -> Result<u64> {
-        let nodes = self.plunge(source, guide, deadline);
-        self.model.fixings.clear();
-        nodes
+    ) -> Result<Ending<()>> {
+        let ending = self.plunge(source, guide, session, deadline);
+        self.scope.fixings.clear();
+        ending
+    }
+
+    /// For a node that the relaxation cannot settle: the open column that is dearest, first among
+    /// those that are not quite integral. Each such step takes a large number out of the solver's sums.
+    fn dearest_open(&self, values: Option<&[f64]>) -> Option<usize> {
+        let [lower, upper] = self.scope.bounds(&self.model);
+        let score = |column: usize| {
+            let (cost, value) = (
+                self.model.columns[column].cost,
+                values.map_or(0.0, |values| values[column]),
+            );
+            (cost * (value - value.round()).abs(), cost)
+        };
+        let open = (0..lower.len()).filter(|&column| lower[column] < upper[column]);
+        open.max_by(|&a, &b| score(a).partial_cmp(&score(b)).unwrap_or(a.cmp(&b)))
     }
 
     /// Plunges from the best open node, until none is left or the guide stops it.
@@ -85,71 +112,96 @@ impl CuttingPlanes {
         &mut self,
         source: &mut dyn Separation,
         guide: &mut dyn Guide,
+        session: &Session,
         deadline: Deadline,
-    ) -> Result<u64> {
-        // Among equal bounds, the deepest first.
-        let mut open = BinaryHeap::from([(Reverse(0), 0, Vec::new())]);
-        let (mut best_leaf, mut nodes, given) = (u64::MAX, 0, self.model.fixings.len());
-        while let Some((Reverse(mut bound), _, fixings)) = open.pop() {
-            self.model.fixings.splice(given.., fixings);
+    ) -> Result<Ending<()>> {
+        let given = self.scope.fixings.len();
+        let report = |guide: &mut dyn Guide, bound| match given {
+            0 => guide.raise_bound(Bound::new(bound, Evidence::Duals)),
+            _ => Ok(()),
+        };
+        let mut open = BinaryHeap::from([Open::default()]);
+        // The cheapest leaf, and the least bound of a node that had to be left unsettled.
+        let (mut best_leaf, mut unsettled) = (Cost::MAX, Cost::MAX);
+        while let Some(next) = open.pop() {
+            let mut bound = next.bound.0;
+            self.scope.fixings.splice(given.., next.fixings);
             while bound < best_leaf.min(guide.cutoff()) {
-                if given == 0 {
-                    guide.raise_bound(open.peek().map_or(bound, |node| bound.min(node.0.0)));
-                }
-                nodes += 1;
+                let waiting = open.peek().map_or(Cost::MAX, |node| node.bound.0);
+                report(guide, bound.min(waiting).min(unsettled))?;
+                session.record().nodes += 1;
                 let node = match self.tighten(source, ROUNDS_AT_A_NODE, deadline)? {
-                    Ending::Finished(node) => node,
-                    Ending::Infeasible => break,
-                    Ending::OutOfTime => return Ok(nodes),
+                    Ending::Finished(node) => Some(node),
+                    Ending::Inconclusive => None,
+                    Ending::Infeasible(_) => break,
+                    Ending::OutOfTime(_) => return Ok(Ending::OutOfTime(0)),
                 };
-                bound = bound.max(node.integer_bound());
-                if bound >= best_leaf.min(guide.cutoff()) {
+                let values = node.as_ref().map(|node| node.values.as_slice());
+                let fractional = values.and_then(|values| most_fractional(&self.model, values));
+                if let Some(node) = &node {
+                    bound = bound.max(node.bound().value);
+                    if bound >= best_leaf.min(guide.cutoff()) {
+                        break;
+                    } else if !guide.visit(&self.model, node, fractional.is_none())? {
+                        return Ok(Ending::Finished(()));
+                    } else if fractional.is_none() && self.model.is_solved_by(&node.values) {
+                        best_leaf = best_leaf.min(self.model.cost_of(&node.values));
+                    }
+                }
+                if deadline.passed() {
+                    return Ok(Ending::OutOfTime(0));
+                } else if bound >= best_leaf {
                     break;
                 }
-                let choice = choose(&self.model, &node.values);
-                if !guide.visit(&self.model, &node, choice.is_none())? || deadline.passed() {
-                    return Ok(nodes);
-                }
-                let Some(column) = choice else {
-                    best_leaf = bound;
+                let Some(column) = fractional.or_else(|| self.dearest_open(values)) else {
+                    unsettled = unsettled.min(bound);
                     break;
                 };
-                let first = node.values[column] >= 0.5 || self.model.columns[column].cost == 0.0;
-                let mut other = self.model.fixings[given..].to_vec();
-                other.push((column, !first));
-                open.push((Reverse(bound), other.len(), other));
-                self.model.fixings.push((column, first));
+                let is_free = self.model.columns[column].cost == 0.0;
+                let first = is_free || values.is_some_and(|values| values[column] >= 0.5);
+                let mut fixings = self.scope.fixings[given..].to_vec();
+                fixings.push((column, !first));
+                open.push(Open {
+                    bound: Reverse(bound),
+                    depth: fixings.len(),
+                    fixings,
+                });
+                self.scope.fixings.push((column, first));
             }
         }
-        let bound = best_leaf.min(guide.cutoff());
-        if given == 0 && bound < u64::MAX {
-            guide.raise_bound(bound);
+        let best = best_leaf.min(guide.cutoff());
+        if best.min(unsettled) == Cost::MAX {
+            return Ok(Ending::Infeasible(Evidence::Duals));
         }
-        Ok(nodes)
+        report(guide, best.min(unsettled))?;
+        Ok(match unsettled < best {
+            true => Ending::Inconclusive,
+            false => Ending::Finished(()),
+        })
     }
 
-    /// The best whole point found near a root that is no vertex, if it costs less than `cutoff`.
+    /// The best integral point found near a root that is no vertex, if it costs less than `cutoff`.
     ///
     /// From here on, the relaxations are the simplex's.
     pub fn round(
         &mut self,
         source: &mut dyn Separation,
         root: &Relaxation,
-        cutoff: u64,
-        simplex: SolverKind,
+        cutoff: Cost,
+        session: &Session,
         deadline: Deadline,
     ) -> Result<Best> {
         let mut best = Best {
-            bound: root.integer_bound(),
+            bound: root.bound(),
             leaf: None,
             cutoff,
         };
         let near = |(column, &value): (usize, &f64)| {
             (value.min(1.0 - value) < NEARNESS).then_some((column, value > 0.5))
         };
-        self.model.fixings = root.values.iter().enumerate().filter_map(near).collect();
-        self.solver = simplex.start();
-        self.search(source, &mut best, deadline.share(0.8))?;
+        self.scope.fixings = root.values.iter().enumerate().filter_map(near).collect();
+        self.use_simplex();
+        self.search(source, &mut best, session, deadline.share(ROUNDING_SHARE))?;
         Ok(best)
     }
 }

@@ -4,7 +4,7 @@ use super::Table;
 use super::findings::Findings;
 use super::summary::{self, median};
 use super::table::decimal;
-use crate::experiment::Record;
+use crate::results::Record;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 

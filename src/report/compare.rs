@@ -5,7 +5,7 @@ use super::figures::MIN_SECONDS;
 use super::findings::{Findings, Runs};
 use super::summary::mean;
 use super::table::{decimal, escape};
-use crate::experiment::{Record, Results};
+use crate::results::{Record, Results};
 use crate::{Error, Result};
 use itertools::Itertools;
 use std::cmp::Ordering;

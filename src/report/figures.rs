@@ -3,7 +3,7 @@
 use super::chart::{Chart, DASHED, Kind, Series};
 use super::findings::{Findings, Runs};
 use super::summary::median;
-use crate::experiment::Record;
+use crate::results::Record;
 use itertools::Itertools;
 
 /// Times are measured no finer, and a logarithmic axis has no 0.

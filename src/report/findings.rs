@@ -1,6 +1,6 @@
 //! What all the runs on each instance say together.
 
-use crate::experiment::{Record, Results};
+use crate::results::{Record, Results};
 use crate::{Error, Result, Status};
 use itertools::Itertools;
 use std::collections::BTreeMap;

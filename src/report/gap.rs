@@ -4,7 +4,7 @@ use super::Table;
 use super::findings::{Findings, Runs};
 use super::summary::mean;
 use super::table::decimal;
-use crate::experiment::{Record, Results};
+use crate::results::{Record, Results};
 use itertools::Itertools;
 
 /// One set of families on one instance.

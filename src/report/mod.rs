@@ -13,7 +13,7 @@ mod table;
 
 pub(crate) use table::Table;
 
-use crate::experiment::Results;
+use crate::results::Results;
 use crate::{Error, Result, files};
 use findings::Findings;
 use std::path::Path;

@@ -3,7 +3,7 @@
 use super::Table;
 use super::figures::Figure;
 use super::findings::Findings;
-use crate::experiment::{Record, Results};
+use crate::results::{Record, Results};
 use serde_json::json;
 
 pub(super) fn render(

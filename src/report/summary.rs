@@ -3,7 +3,7 @@
 use super::Table;
 use super::findings::{Findings, Runs};
 use super::table::decimal;
-use crate::experiment::Record;
+use crate::results::Record;
 use itertools::Itertools;
 
 const COST_SHIFT: f64 = 10.0;

@@ -109,7 +109,7 @@ impl Table {
                 .iter()
                 .enumerate()
                 .map(|(column, cell)| match column < self.labels {
-                    true => crate::experiment::as_text(cell),
+                    true => crate::results::as_text(cell),
                     false => cell.clone(),
                 });
             writer

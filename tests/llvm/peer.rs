@@ -8,9 +8,7 @@ fn llvms_results_are_checked_or_named_as_outside() {
     let mut loads = 0;
     for target in TARGETS {
         for allocator in ["greedy", "basic", "pbqp"] {
-            let peer = Peer::parse(&format!("llvm:regalloc={allocator}"))
-                .unwrap()
-                .unwrap();
+            let peer = Peer::named(allocator).unwrap();
             let mut checked = 0;
             for module in kernels(target, None) {
                 for index in 0..module.names().len() {
@@ -43,6 +41,5 @@ fn llvms_results_are_checked_or_named_as_outside() {
 
 #[test]
 fn only_llvms_methods_are_peers() {
-    assert_eq!(Peer::parse("priority"), Ok(None));
-    assert!(Peer::parse("llvm:regalloc=fast").is_err());
+    assert!(Peer::named("fast").is_err());
 }

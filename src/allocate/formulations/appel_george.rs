@@ -1,40 +1,53 @@
 //! Appel and George's separated allocation: an integer program spills, then coalescing assigns.
 
-use super::assignment::{Assignment, coalescer};
-use super::program::Program;
+use super::assignment::Assignment;
+use super::program::{Program, Root};
 use super::shape::Shape;
-use super::solve::Report;
+use super::solve::{Purpose, Report, Solve};
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
-use crate::allocate::method::Allocator;
-use crate::allocate::{Registers, Task};
+use crate::allocate::toolbox::Toolbox;
+use crate::allocate::{Allocator, Registers, Task};
+use crate::coalesce::Coalescer;
+use crate::core::catalog::Named;
+use crate::core::{Options, Result};
 use crate::mip::{Effort, Ending, Model};
-use crate::spelling::Spelling;
-use crate::{Registry, Result, coalesce};
 use std::path::PathBuf;
-use std::sync::Arc;
 
-struct AppelGeorge {
+const DEFAULT_COALESCER: &str = "optimistic";
+
+pub(in crate::allocate) struct AppelGeorge {
     program: Program,
     exclusive: bool,
-    coalescer: coalesce::Method,
+    coalescer: Named<dyn Coalescer>,
     /// The folder that receives the second phase's graphs.
     graphs: Option<PathBuf>,
 }
 
-pub(in crate::allocate) fn configure(
-    registry: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["solver", "cuts", "storage", "coalescer", "graphs", "root"])?;
-    Ok(Arc::new(AppelGeorge {
-        program: Program::new(registry, spelling, Effort::Standard)?,
-        exclusive: spelling.choice("storage", &["either", "both"])? != Some("both"),
-        coalescer: coalescer(registry, spelling, "optimistic")?,
-        graphs: spelling.get("graphs").map(PathBuf::from),
-    }))
-}
-
 impl AppelGeorge {
+    pub fn new(options: &mut Options, toolbox: &Toolbox) -> Self {
+        Self {
+            program: Program {
+                solver: toolbox.solvers().chosen(options),
+                effort: Effort::Standard,
+                cuts: toolbox.cuts.listed(options, "cuts", "none"),
+                branches: true,
+                root: Root::chosen(options, Root::Auto),
+            },
+            exclusive: options.choice("storage", &[("either", true), ("both", false)]),
+            coalescer: toolbox
+                .coalescer(options, DEFAULT_COALESCER)
+                .unwrap_or_else(|| {
+                    options.refuse("it needs a coalescer to give registers");
+                    toolbox.own_coalescer(DEFAULT_COALESCER)
+                }),
+            graphs: options.folder("graphs"),
+        }
+    }
+
+    fn start<'a>(&'a self, task: &'a Task) -> Result<Solve<'a>> {
+        Solve::start(&self.program, task, self.shape(task), Purpose::OwnOptimum)
+    }
+
     fn shape(&self, task: &Task) -> Shape {
         Shape {
             exclusive: self.exclusive,
@@ -46,13 +59,13 @@ impl AppelGeorge {
 impl Allocator for AppelGeorge {
     fn allocate(&self, task: &Task) -> Result<()> {
         // The method's own answer replaces this one, even where this is cheaper.
-        task.borrow_from(&ChaitinBriggs::default())?;
+        task.borrow_from(|own| ChaitinBriggs::default().allocate(own))?;
         task.say("this is chaitin-briggs's answer: the spilling program has not finished");
         let (deadline, mut assigned) = (task.session.deadline, None);
-        let ending = self.program.start(task, self.shape(task), false)?.finish(
+        let ending = self.start(task)?.finish(
             deadline.share(0.9),
             &mut Report {
-                bound: &mut |bound| task.raise_model_bound(bound),
+                bound: &mut |bound| task.raise_model_bound(bound.value),
                 solution: &mut |vars, model, values| {
                     let assignment = Assignment::new(vars, model, values);
                     if let Some(folder) = &self.graphs {
@@ -73,8 +86,8 @@ impl Allocator for AppelGeorge {
         )?;
         let spilling = match ending {
             Ending::Finished(()) => "spilling proven",
-            Ending::OutOfTime => "spilling not proven",
-            Ending::Infeasible => "the spilling program has no solution",
+            Ending::OutOfTime(_) | Ending::Inconclusive => "spilling not proven",
+            Ending::Infeasible(_) => "the spilling program has no solution",
         };
         let coalescing = match assigned.flatten() {
             Some((allocation, proven)) => {
@@ -90,16 +103,13 @@ impl Allocator for AppelGeorge {
         };
         task.say(format!("{spilling}; {coalescing}"));
         if task.cost().is_none() && !deadline.passed() {
-            task.give_up(
-                crate::Status::Unsupported,
-                format!("found none: {spilling}; {coalescing}"),
-            );
+            task.give_up(format!("found none: {spilling}; {coalescing}"));
         }
         Ok(())
     }
 
     fn model(&self, task: &Task) -> Option<Result<Model>> {
-        let solve = self.program.start(task, self.shape(task), false);
+        let solve = self.start(task);
         Some(solve.map(|solve| solve.planes.model))
     }
 }

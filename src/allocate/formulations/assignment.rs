@@ -3,10 +3,10 @@
 use super::split::{Naming, Split};
 use super::variables::{Saves, Variables};
 use crate::allocate::{Allocation, Function, Register, Registers, Target, Task};
-use crate::coalesce::{self, MAX_WEIGHT, Node, Problem, Session};
+use crate::coalesce::{self, Coalescer, MAX_WEIGHT, Node, Problem, Session};
+use crate::core::catalog::Named;
 use crate::mip::Model;
-use crate::spelling::Spelling;
-use crate::{Deadline, Error, Registry, Result, Status};
+use crate::{Deadline, Error, Result, Status};
 use itertools::Itertools;
 use std::path::Path;
 
@@ -41,21 +41,6 @@ pub(super) fn as_stated(vars: &Variables, model: &Model, values: &[f64]) -> Resu
     let registers: Option<Vec<Register>> = split.allowed.iter().map(|set| set.single()).collect();
     let unreadable = || Error::Failure("the solver's solution names no allocation".into());
     Ok(split.allocation(vars.function, &registers.ok_or_else(unreadable)?))
-}
-
-/// The method that the option `coalescer` names.
-pub(in crate::allocate) fn coalescer(
-    registry: &Registry,
-    spelling: &Spelling,
-    default: &str,
-) -> Result<coalesce::Method> {
-    // The coalescer's own options follow it after commas, as colons would end this one.
-    registry.method(
-        &spelling
-            .get("coalescer")
-            .unwrap_or(default)
-            .replace(',', ":"),
-    )
 }
 
 impl<'a> Assignment<'a> {
@@ -177,7 +162,7 @@ impl<'a> Assignment<'a> {
 
     fn color(
         &self,
-        coalescer: &coalesce::Method,
+        coalescer: &Named<dyn Coalescer>,
         usable: Registers,
         (deadline, seed): (Deadline, u64),
     ) -> Result<Option<Assigned>> {
@@ -193,7 +178,8 @@ impl<'a> Assignment<'a> {
             .enumerate()
         {
             let seconds = deadline.remaining().as_secs_f64() / (banks.len() - index) as f64;
-            let answer = coalescer.solve(&bank.problem, &Session::new(seconds).with_seed(seed))?;
+            let session = Session::new(seconds).with_seed(seed);
+            let answer = coalescer.solve(&coalesce::Task::new(&bank.problem, &session))?;
             let Some(coloring) = answer.coloring else {
                 return Ok(None);
             };
@@ -209,7 +195,7 @@ impl<'a> Assignment<'a> {
     /// The allocation that `coalescer` makes of the solution; `None` if it finds no coloring.
     pub fn solve(
         &self,
-        coalescer: &coalesce::Method,
+        coalescer: &Named<dyn Coalescer>,
         deadline: Deadline,
         seed: u64,
     ) -> Result<Option<Assigned>> {

@@ -6,7 +6,9 @@ use super::solve::Solve;
 use super::state::Stored;
 use super::variables::Variables;
 use crate::allocate::Value;
-use crate::coalesce::{self, Cost};
+use crate::coalesce::Coalescer;
+use crate::core::catalog::Named;
+use crate::core::{Bound, Cost};
 use crate::mip::cutting::CuttingPlanes;
 use crate::mip::tree::Guide;
 use crate::mip::{Model, Relaxation};
@@ -21,7 +23,7 @@ const ROUNDING_SHARE: f64 = 0.7;
 
 pub(super) struct Explorer<'a> {
     separator: &'a Separator<'a>,
-    coalescer: &'a coalesce::Method,
+    coalescer: &'a Named<dyn Coalescer>,
     /// The model's.
     constant: Cost,
     /// The spill codes that have been realized.
@@ -33,7 +35,7 @@ pub(super) struct Explorer<'a> {
     coalescing: Duration,
 }
 
-/// The y, m, f and saves, if all are whole. Coalescing finds the registers, so the classes may stay mixed.
+/// The y, m, f and saves, if all are integral. Coalescing finds the registers, so the classes may stay mixed.
 fn spill_code(vars: &Variables, model: &Model, values: &[f64]) -> Option<Vec<bool>> {
     let value = |variable| values[model.position(variable)];
     let held = vars
@@ -58,7 +60,7 @@ impl Explorer<'_> {
     pub fn run(
         solve: &mut Solve,
         root: &Relaxation,
-        coalescer: &coalesce::Method,
+        coalescer: &Named<dyn Coalescer>,
         deadline: Deadline,
     ) -> Result<FxHashSet<(usize, Value)>> {
         let Solve {
@@ -74,22 +76,26 @@ impl Explorer<'_> {
             coalescing: Duration::ZERO,
         };
         if !solve.is_first_order || explorer.round(planes, root)? {
-            let nodes = planes.search(&mut &*separator, &mut explorer, deadline)?;
-            separator.task.session.record().nodes += nodes;
+            planes.search(
+                &mut &*separator,
+                &mut explorer,
+                separator.task.session,
+                deadline,
+            )?;
         }
         Ok(explorer.parked)
     }
 
-    /// Realizes a whole point near the first-order method's root. Returns whether a search can add
+    /// Realizes an integral point near the first-order method's root. Returns whether a search can add
     /// anything, which it cannot if that point parks a value or meets the root's bound.
     fn round(&mut self, planes: &mut CuttingPlanes, root: &Relaxation) -> Result<bool> {
-        let (mut separator, simplex) = (self.separator, self.separator.program.solver);
-        let deadline = separator.task.session.deadline.share(ROUNDING_SHARE);
-        let best = planes.round(&mut separator, root, self.cutoff(), simplex, deadline)?;
+        let (mut separator, session) = (self.separator, self.separator.task.session);
+        let deadline = session.deadline.share(ROUNDING_SHARE);
+        let best = planes.round(&mut separator, root, self.cutoff(), session, deadline)?;
         let Some(leaf) = best.leaf else {
             return Ok(true);
         };
-        Ok(self.visit(&planes.model, &leaf, true)? && leaf.integer_bound() > root.integer_bound())
+        Ok(self.visit(&planes.model, &leaf, true)? && leaf.bound() > root.bound())
     }
 
     fn note_parked(&mut self, model: &Model, values: &[f64]) {
@@ -109,7 +115,7 @@ impl Explorer<'_> {
 impl Guide for Explorer<'_> {
     fn visit(&mut self, model: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool> {
         let values = &node.values;
-        if is_leaf || model.fixings.is_empty() {
+        if is_leaf || node.is_root {
             self.note_parked(model, values);
         }
         let (vars, task) = (&self.separator.vars, self.separator.task);
@@ -134,7 +140,8 @@ impl Guide for Explorer<'_> {
         self.separator.goal(self.constant).unwrap_or(u64::MAX)
     }
 
-    fn raise_bound(&mut self, bound: u64) {
-        self.separator.task.raise_bound(self.constant + bound);
+    fn raise_bound(&mut self, bound: Bound) -> Result<()> {
+        self.separator.task.raise_bound(bound.plus(self.constant));
+        Ok(())
     }
 }

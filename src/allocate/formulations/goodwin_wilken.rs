@@ -1,46 +1,40 @@
 //! Goodwin and Wilken's integer program: one decision for each value, register and point.
 
 use super::assignment::as_stated;
-use super::program::Program;
+use super::program::{Program, Root};
 use super::shape::{Points, Shape};
-use super::solve::Report;
-use crate::allocate::Task;
+use super::solve::{Purpose, Report, Solve};
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
-use crate::allocate::method::Allocator;
+use crate::allocate::toolbox::Toolbox;
+use crate::allocate::{Allocator, Task};
+use crate::core::{Bound, Options, Result};
 use crate::mip::{Effort, Ending, Model};
-use crate::spelling::Spelling;
-use crate::{Registry, Result, Status};
-use std::sync::Arc;
 
 /// The largest [size](Shape::size) of a full model. HiGHS needs about 1 KiB for each unit.
 const MAX_SIZE: usize = 1_000_000;
 
-pub(super) struct GoodwinWilken {
-    pub program: Program,
-    pub points: Points,
-}
-
-pub(in crate::allocate) fn configure(
-    registry: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["solver", "cuts", "points", "branch", "root"])?;
-    let points = spelling.choice("points", &["needed", "all"])?;
-    Ok(Arc::new(GoodwinWilken {
-        program: Program::new(
-            registry,
-            &spelling.with("root", spelling.get("root").unwrap_or("simplex")),
-            Effort::Standard,
-        )?,
-        points: if points == Some("all") {
-            Points::All
-        } else {
-            Points::Needed
-        },
-    }))
+pub(in crate::allocate) struct GoodwinWilken {
+    pub(super) program: Program,
+    pub(super) points: Points,
 }
 
 impl GoodwinWilken {
+    pub fn new(options: &mut Options, toolbox: &Toolbox) -> Self {
+        Self {
+            program: Program {
+                solver: toolbox.solvers().chosen(options),
+                effort: Effort::Standard,
+                cuts: toolbox.cuts.listed(options, "cuts", "none"),
+                branches: options.switch("branch", true),
+                root: Root::chosen(options, Root::Simplex),
+            },
+            points: options.choice(
+                "points",
+                &[("needed", Points::Needed), ("all", Points::All)],
+            ),
+        }
+    }
+
     /// Solves the full model, from the task's best allocation.
     pub fn prove(&self, task: &Task) -> Result<()> {
         let (shape, deadline) = (
@@ -52,7 +46,7 @@ impl GoodwinWilken {
             return Ok(());
         }
 
-        let ending = self.program.start(task, shape, true)?.finish(
+        let ending = Solve::start(&self.program, task, shape, Purpose::Proof)?.finish(
             deadline,
             &mut Report {
                 bound: &mut |bound| task.raise_bound(bound),
@@ -61,8 +55,8 @@ impl GoodwinWilken {
                 },
             },
         )?;
-        if matches!(ending, Ending::Infeasible) {
-            task.give_up(Status::Infeasible, "");
+        if let Ending::Infeasible(evidence) = ending {
+            task.raise_bound(Bound::infeasible(evidence));
         }
         Ok(())
     }
@@ -70,9 +64,8 @@ impl GoodwinWilken {
 
 /// Gives the task a heuristic's allocation to fall back on, and the bound 0.
 pub(super) fn fall_back(task: &Task) -> Result<()> {
-    task.borrow_from(&ChaitinBriggs::default())?;
-    task.raise_bound(0);
-    task.give_up(Status::Timeout, "");
+    task.borrow_from(|own| ChaitinBriggs::default().allocate(own))?;
+    task.raise_bound(Bound::ZERO);
     Ok(())
 }
 
@@ -88,9 +81,8 @@ impl Allocator for GoodwinWilken {
     }
 
     fn model(&self, task: &Task) -> Option<Result<Model>> {
-        let solve = self
-            .program
-            .start(task, Shape::registers(task.target, self.points), false);
+        let shape = Shape::registers(task.target, self.points);
+        let solve = Solve::start(&self.program, task, shape, Purpose::OwnOptimum);
         Some(solve.map(|solve| solve.planes.model))
     }
 }

@@ -1,7 +1,7 @@
 //! Integer programs for whole functions. All are one model at different [`Shape`](shape::Shape)s:
 //! see models/goodwin-wilken.md, models/appel-george.md and models/optimal-functions.md.
 
-pub(super) mod appel_george;
+mod appel_george;
 mod assignment;
 mod blocks;
 mod builder;
@@ -9,9 +9,9 @@ mod capacity;
 mod cut;
 mod encoding;
 mod explorer;
-pub(super) mod goodwin_wilken;
+mod goodwin_wilken;
 mod instruction;
-pub(super) mod optimal;
+mod optimal;
 mod path;
 mod program;
 mod rows;
@@ -28,7 +28,11 @@ mod transition;
 mod variables;
 mod writer;
 
-pub(super) use assignment::{Assignment, coalescer};
+pub(super) use appel_george::AppelGeorge;
+pub(super) use assignment::Assignment;
 pub use cut::{Cut, Point};
+pub(super) use goodwin_wilken::GoodwinWilken;
+pub(super) use optimal::Optimal;
+pub(super) use path::built_in_cuts;
 pub(super) use split::{Split, Use};
 pub use variables::Variables;

@@ -4,24 +4,18 @@
 use super::explorer::Explorer;
 use super::goodwin_wilken::{GoodwinWilken, fall_back};
 use super::path::COPY_PATH;
-use super::program::Program;
+use super::program::{Program, Root};
 use super::shape::{Points, Shape};
-use crate::allocate::Task;
-use crate::allocate::method::Allocator;
+use super::solve::{Purpose, Solve};
+use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
+use crate::allocate::heuristics::{chordal, linear_scan, pbqp, preference, priority};
+use crate::allocate::toolbox::Toolbox;
+use crate::allocate::{Allocator, Task};
+use crate::coalesce::{self, Coalescer};
+use crate::core::catalog::Named;
+use crate::core::{Bound, Options, Result};
 use crate::mip::{Effort, Ending};
-use crate::spelling::Spelling;
-use crate::{Registry, Result, Status, coalesce};
 use std::sync::Arc;
-
-/// Beside `chaitin-briggs`, the quick heuristics that the answer is never worse than.
-const HEURISTICS: [&str; 6] = [
-    "priority",
-    "linear-scan",
-    "preference",
-    "pbqp",
-    "chordal",
-    "chaitin-briggs:partial=on",
-];
 
 /// From this [size](Shape::size) of the spilling problem, the next relaxation may not finish.
 const LARGE: usize = 10_000;
@@ -29,30 +23,11 @@ const LARGE: usize = 10_000;
 /// The share of the time left that one search may take.
 const SEARCH_SHARE: f64 = 0.3;
 
-struct Optimal {
+pub(in crate::allocate) struct Optimal {
     full: GoodwinWilken,
-    coalescer: coalesce::Method,
-    heuristics: Vec<Arc<dyn Allocator>>,
-}
-
-pub(in crate::allocate) fn configure(
-    registry: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["solver", "root"])?;
-    let solver = spelling.get("solver").unwrap_or("highs");
-    let heuristics = HEURISTICS
-        .iter()
-        .map(|name| Ok(registry.allocator(name)?.allocator));
-    let with_cuts = spelling.with("cuts", COPY_PATH);
-    Ok(Arc::new(Optimal {
-        full: GoodwinWilken {
-            program: Program::new(registry, &with_cuts, Effort::Lean)?,
-            points: Points::Needed,
-        },
-        coalescer: registry.method(&format!("optimal:solver={solver}"))?,
-        heuristics: heuristics.collect::<Result<_>>()?,
-    }))
+    coalescer: Named<dyn Coalescer>,
+    /// Beside `chaitin-briggs`, the quick heuristics that the answer is never worse than.
+    heuristics: [Box<dyn Allocator>; 6],
 }
 
 fn is_over(task: &Task) -> bool {
@@ -60,13 +35,40 @@ fn is_over(task: &Task) -> bool {
 }
 
 impl Optimal {
+    pub fn new(options: &mut Options, toolbox: &Toolbox) -> Self {
+        let solver = toolbox.solvers().chosen(options);
+        let coalescer = coalesce::Optimal::on(solver.clone(), &toolbox.graphs.toolbox);
+        let program = Program {
+            solver,
+            effort: Effort::Lean,
+            cuts: vec![toolbox.cuts.own(COPY_PATH)],
+            branches: true,
+            root: Root::chosen(options, Root::Auto),
+        };
+        Self {
+            full: GoodwinWilken {
+                program,
+                points: Points::Needed,
+            },
+            coalescer: Named::new("optimal", Arc::new(coalescer)),
+            heuristics: [
+                Box::new(priority::Priority),
+                Box::new(linear_scan::LinearScan),
+                Box::<preference::Preference>::default(),
+                Box::<pbqp::ScholzEckstein>::default(),
+                Box::new(chordal::Chordal::by_default(toolbox)),
+                Box::new(ChaitinBriggs::spilling_partially()),
+            ],
+        }
+    }
+
     /// Raises the bound by one relaxation, and realizes its solutions. A value that they park gets
     /// all its points of decision in that block, and the model is solved again.
     ///
     /// Returns whether a finer model is worth trying.
     fn relax(&self, task: &Task, shape: &mut Shape) -> Result<bool> {
         while !is_over(task) {
-            let mut solve = self.full.program.start(task, shape.clone(), true)?;
+            let mut solve = Solve::start(&self.full.program, task, shape.clone(), Purpose::Proof)?;
             let deadline = task.session.deadline;
             let parked = match solve.root(deadline, &mut |bound| task.raise_bound(bound))? {
                 Ending::Finished(root) if !is_over(task) => Explorer::run(
@@ -75,15 +77,15 @@ impl Optimal {
                     &self.coalescer,
                     deadline.share(SEARCH_SHARE),
                 )?,
-                Ending::Infeasible => {
-                    task.give_up(Status::Infeasible, "");
+                Ending::Infeasible(evidence) => {
+                    task.raise_bound(Bound::infeasible(evidence));
                     break;
                 }
-                Ending::Finished(_) => Default::default(),
-                Ending::OutOfTime => return Ok(false),
+                Ending::Finished(_) | Ending::Inconclusive => Default::default(),
+                Ending::OutOfTime(_) => return Ok(false),
             };
             task.trace(|| {
-                let (bound, cost) = (task.bound().unwrap_or(0), task.cost().unwrap_or(0));
+                let (bound, cost) = (task.bound(), task.cost().unwrap_or(0));
                 let (classes, parked) = (shape.classes.len(), parked.len());
                 format!(
                     "relaxation with {classes} classes: bound {bound}, cost {cost}, {parked} parked"
@@ -102,7 +104,7 @@ impl Allocator for Optimal {
     fn allocate(&self, task: &Task) -> Result<()> {
         fall_back(task)?;
         for heuristic in self.heuristics.iter().take_while(|_| !is_over(task)) {
-            task.borrow_from(heuristic.as_ref())?;
+            task.borrow_from(|own| heuristic.allocate(own))?;
         }
         let mut banks = Shape::banks(task.target);
         if is_over(task) || (banks.size(task.function) > LARGE && !self.relax(task, &mut banks)?) {

@@ -8,12 +8,14 @@ use super::state::{Link, Occupant};
 use super::variables::Variables;
 use super::{Cut, Point};
 use crate::allocate::Registers;
+use crate::core::catalog::Catalog;
 use good_lp::{Constraint, Expression, Variable, constraint};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 /// Losses are counted in these parts.
 const PARTS: f64 = 1e9;
@@ -26,6 +28,14 @@ const MAX_VISITS: usize = 2000;
 pub(super) const COPY_PATH: &str = "copy-path";
 
 pub(super) struct CopyPath;
+
+/// The families for functions that regopt has itself.
+pub(in crate::allocate) fn built_in_cuts() -> Catalog<dyn Cut> {
+    let mut cuts: Catalog<dyn Cut> = Catalog::new("cut for functions");
+    let summary = "values that cannot share a register pay for a copy on each chain between them";
+    cuts.add_ready(COPY_PATH, summary, Arc::new(CopyPath));
+    cuts
+}
 
 /// `h`: a state stays in one register throughout.
 fn h(vars: &Variables, state: usize) -> Expression {

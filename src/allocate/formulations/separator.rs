@@ -3,12 +3,12 @@
 use super::encoding::encode;
 use super::program::Program;
 use super::{Point, Variables};
+use crate::Result;
 use crate::allocate::Task;
 use crate::coalesce::Cost;
-use crate::error::guarded;
+use crate::mip::audit::{Witness, rows_of};
 use crate::mip::cutting::Separation;
-use crate::mip::{Model, Relaxation, Row, export};
-use crate::{Error, Result};
+use crate::mip::{Model, Relaxation, Row};
 
 /// The cuts of one model.
 pub(super) struct Separator<'a> {
@@ -50,32 +50,20 @@ impl Separation for &Separator<'_> {
 
     fn rows(&mut self, model: &Model, family: usize, values: Option<&[f64]>) -> Result<Vec<Row>> {
         let cut = &self.program.cuts[family];
-        let name = cut.name;
-        let rows: Vec<Row> = guarded(format_args!("cut `{name}`"), || {
-            let separate = |values| cut.separate(&self.vars, Point { model, values });
-            let constraints = values.map_or_else(|| cut.enumerate(&self.vars), separate);
-            constraints
-                .iter()
-                .filter_map(|cut| model.row(name, cut))
-                .collect()
-        })?;
-        match self
-            .known
-            .as_ref()
-            .and_then(|known| rows.iter().find(|row| row.cuts_off(known)))
-        {
-            Some(row) => Err(Error::Failure(format!(
-                "cut `{name}` cuts off a legal allocation: {}",
-                export::describe(model, row)
-            ))),
-            None => Ok(rows),
-        }
+        rows_of(model, cut.name, || match values {
+            None => cut.enumerate(&self.vars),
+            Some(values) => cut.separate(&self.vars, Point { model, values }),
+        })
     }
 
-    fn observe(&mut self, model: &Model, relaxation: &Relaxation) -> Option<u64> {
-        if self.proves && model.fixings.is_empty() {
-            self.task
-                .raise_bound(model.constant + relaxation.integer_bound());
+    fn witness(&self, _: &Model) -> Result<Option<Witness>> {
+        let kind = "allocation";
+        Ok((self.known.clone()).map(|vector| Witness { vector, kind }))
+    }
+
+    fn observe(&mut self, model: &Model, relaxation: &Relaxation) -> Option<Cost> {
+        if self.proves && relaxation.is_root {
+            (self.task).raise_bound(relaxation.bound().plus(model.constant));
         }
         self.goal(model.constant)
     }

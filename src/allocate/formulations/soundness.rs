@@ -5,17 +5,18 @@
 
 use super::assignment::{Assignment, as_stated};
 use super::encoding::encode;
-use super::program::Program;
+use super::program::{Program, Root};
 use super::separator::Separator;
 use super::shape::{Points, Shape};
-use super::solve::Solve;
-use crate::allocate::{Allocation, Target, Task, check, text};
-use crate::coalesce::lab::soundness::Verdict;
-use crate::coalesce::{self, Session};
+use super::solve::{Purpose, Solve};
+use crate::allocate::{Allocation, Plugins, Target, Task, check, text};
+use crate::coalesce::Coalescer;
+use crate::core::Session;
+use crate::core::catalog::Named;
+use crate::core::verdict::Verdict;
 use crate::mip::cutting::Separation;
-use crate::mip::{Branching, Effort, Ending, Event, Model, Row, export};
-use crate::spelling::Spelling;
-use crate::{Error, Registry, Result};
+use crate::mip::{Branching, Effort, Ending, Event, Model, Relaxer, Row, Scope, Searched, export};
+use crate::{Error, Result};
 use fastrand::Rng;
 
 const SECONDS: f64 = 600.0;
@@ -38,7 +39,7 @@ pub(crate) struct Fault {
 pub(crate) struct Trial {
     program: Program,
     /// Realizes the solutions of relaxed models.
-    coalescer: coalesce::Method,
+    coalescer: Named<dyn Coalescer>,
     seed: u64,
 }
 
@@ -70,10 +71,16 @@ pub(super) fn relaxed_shapes(task: &Task, rng: &mut Rng) -> [Shape; 4] {
 }
 
 impl Trial {
-    pub fn new(registry: &Registry, cut: &str, seed: u64) -> Result<Self> {
-        let spelling = "goodwin-wilken".parse::<Spelling>()?.with("cuts", cut);
-        let program = Program::new(registry, &spelling, Effort::Lean)?;
-        let coalescer = registry.method("optimistic")?;
+    pub fn new(plugins: &Plugins, cut: &str, seed: u64) -> Result<Self> {
+        let toolbox = &plugins.toolbox;
+        let program = Program {
+            solver: toolbox.solvers().own("highs"),
+            effort: Effort::Lean,
+            cuts: vec![toolbox.cuts.get(cut)?.by_default(&())],
+            branches: true,
+            root: Root::Simplex,
+        };
+        let coalescer = toolbox.own_coalescer("optimistic");
         Ok(Self {
             program,
             coalescer,
@@ -176,14 +183,16 @@ impl Trial {
     ) -> Result<(Separator<'a>, Model, Vec<Row>)> {
         let Solve {
             planes, separator, ..
-        } = self.program.start(task, shape, false)?;
+        } = Solve::start(&self.program, task, shape, Purpose::OwnOptimum)?;
         let (mut model, mut rows) = planes.without_cuts();
         if model.columns.is_empty() {
             return Ok((separator, model, Vec::new()));
         }
         for _ in 0..POINTS {
-            let mut solver = self.program.solver.start();
-            if let Ending::Finished(point) = solver.relax(&model, task.session.deadline)? {
+            let mut solver = Relaxer::new(&self.program.solver);
+            if let Ending::Finished(point) =
+                solver.relax(&model, &Scope::default(), task.session.deadline)?
+            {
                 rows.extend((&separator).rows(&model, 0, Some(&point.values))?);
             }
             for column in &mut model.columns {
@@ -228,9 +237,9 @@ impl Trial {
                 effort: Effort::Lean,
                 observer: &mut observer,
             };
-            let (ending, _) = self.program.solver.start().branch(model, branching)?;
+            let searched = self.program.solver.start().branch(model, branching)?;
             model.rows.pop();
-            if matches!(ending, Ending::OutOfTime) {
+            if matches!(searched, Searched::OutOfTime { .. } | Searched::Declined) {
                 return Err(Error::Failure("the function is too large to test".into()));
             }
         }

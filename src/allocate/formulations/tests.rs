@@ -4,16 +4,19 @@ use super::builder::Builder;
 use super::encoding::encode;
 use super::goodwin_wilken::fall_back;
 use super::path::CopyPath;
-use super::program::Program;
+use super::program::{Program, Root};
 use super::shape::{Points, Shape};
+use super::solve::{Purpose, Solve};
 use super::soundness::relaxed_shapes;
 use super::{Cut, Point, Variables};
 use crate::Registry;
 use crate::allocate::{Target, Task, text};
 use crate::coalesce::Session;
-use crate::mip::{Effort, Ending, SolverKind, export};
+use crate::core::catalog::Named;
+use crate::mip::{Effort, Ending, Relaxer, Scope, export, solvers};
 use fastrand::Rng;
 use good_lp::{Constraint, Expression, constraint};
+use std::sync::Arc;
 
 /// Between them, they place moves everywhere.
 const METHODS: [&str; 5] = [
@@ -49,8 +52,11 @@ fn an_allocation_solves_each_model_at_no_more_than_its_cost_and_satisfies_the_cu
             let (model, vars) = Builder::build(function, target, shape);
             let mut cuts = Vec::new();
             if !vars.shape.is_exact() && !model.columns.is_empty() {
-                let mut solver = SolverKind::named("highs").unwrap().start();
-                if let Ending::Finished(root) = solver.relax(&model, session.deadline).unwrap() {
+                let mut solver = Relaxer::new(&solvers::built_in().own("highs"));
+                if let Ending::Finished(root) = solver
+                    .relax(&model, &Scope::default(), session.deadline)
+                    .unwrap()
+                {
                     let (model, values) = (&model, &root.values[..]);
                     let found = CopyPath.separate(&vars, Point { model, values });
                     cuts.extend(found.iter().filter_map(|cut| model.row("copy-path", cut)));
@@ -98,17 +104,20 @@ impl Cut for OneToAClass {
 
 #[test]
 fn the_audit_names_a_cut_that_is_wrong_only_among_classes() {
-    let mut registry = Registry::default();
-    registry.add_function_cut("one-to-a-class", "", OneToAClass);
-    let spelling = "goodwin-wilken:cuts=one-to-a-class".parse().unwrap();
-    let program = Program::new(&registry, &spelling, Effort::Lean).unwrap();
+    let program = Program {
+        solver: solvers::built_in().own("highs"),
+        effort: Effort::Lean,
+        cuts: vec![Named::new("one-to-a-class", Arc::new(OneToAClass))],
+        branches: true,
+        root: Root::Simplex,
+    };
     let source = "function f(a)\nb = load a, 1\nc = load a, 2\nd = load a, 3\ne = add b, c\nstore e, d\nret a\n";
     let parsed = text::Program::parse("four", source, None, None).unwrap();
     let (function, target) = (&parsed[0].function, parsed[0].target());
     let session = Session::new(60.0);
     let task = Task::new(function, target, &session);
     fall_back(&task).unwrap();
-    let fault = |shape| program.start(&task, shape, true).err();
+    let fault = |shape| Solve::start(&program, &task, shape, Purpose::Proof).err();
     assert!(fault(Shape::registers(target, Points::Needed)).is_none());
     for shape in [
         Shape::two_classes(target),

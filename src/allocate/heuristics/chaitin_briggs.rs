@@ -9,17 +9,16 @@ use super::candidates::{self, Candidates, Measure};
 use super::palette::Palette;
 use super::ranges::Ranges;
 use super::rounds::{self, Policy};
-use crate::allocate::method::Allocator;
+use crate::Result;
+use crate::allocate::Allocator;
 use crate::allocate::{Register, Task};
 use crate::coalesce::heuristics::iterated::{self, Removal};
 use crate::coalesce::heuristics::merging::Merging;
 use crate::coalesce::heuristics::optimistic::best_subset;
 use crate::coalesce::heuristics::pieces::Splitter;
 use crate::coalesce::{Cost, Node};
-use crate::spelling::Spelling;
-use crate::{Registry, Result};
+use crate::core::Options;
 use itertools::Itertools;
-use std::sync::Arc;
 
 #[derive(Default)]
 pub(in crate::allocate) struct ChaitinBriggs {
@@ -31,29 +30,27 @@ pub(in crate::allocate) struct ChaitinBriggs {
     class_test: bool,
 }
 
-pub(in crate::allocate) fn configure(
-    _: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&[
-        "spilling",
-        "coalescing",
-        "call-cost",
-        "choice",
-        "partial",
-        "test",
-    ])?;
-    let is_second = |key, values: [&str; 2]| -> Result<bool> {
-        Ok(spelling.choice(key, &values)? == Some(values[1]))
-    };
-    Ok(Arc::new(ChaitinBriggs {
-        pessimistic: is_second("spilling", ["optimistic", "pessimistic"])?,
-        optimistic_coalescing: is_second("coalescing", ["iterated", "optimistic"])?,
-        call_cost: spelling.switch("call-cost", false)?,
-        best_of_three: is_second("choice", ["chaitin", "bernstein"])?,
-        partial: spelling.switch("partial", false)?,
-        class_test: is_second("test", ["degree", "smith-holloway"])?,
-    }))
+impl ChaitinBriggs {
+    pub fn new(options: &mut Options) -> Self {
+        Self {
+            pessimistic: options
+                .choice("spilling", &[("optimistic", false), ("pessimistic", true)]),
+            optimistic_coalescing: options
+                .choice("coalescing", &[("iterated", false), ("optimistic", true)]),
+            call_cost: options.switch("call-cost", false),
+            best_of_three: options.choice("choice", &[("chaitin", false), ("bernstein", true)]),
+            partial: options.switch("partial", false),
+            class_test: options.choice("test", &[("degree", false), ("smith-holloway", true)]),
+        }
+    }
+
+    /// The variant `partial=on`.
+    pub fn spilling_partially() -> Self {
+        Self {
+            partial: true,
+            ..Self::default()
+        }
+    }
 }
 
 fn names(task: &Task, ranges: &Ranges, nodes: &[Node]) -> String {

@@ -3,23 +3,13 @@
 use super::palette::Palette;
 use super::ranges::Ranges;
 use super::rounds::{self, Policy};
-use crate::allocate::method::Allocator;
+use crate::Result;
+use crate::allocate::Allocator;
 use crate::allocate::{Register, Task};
 use crate::coalesce::Node;
-use crate::spelling::Spelling;
-use crate::{Registry, Result};
 use itertools::Itertools;
-use std::sync::Arc;
 
-struct LinearScan;
-
-pub(in crate::allocate) fn configure(
-    _: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&[])?;
-    Ok(Arc::new(LinearScan))
-}
+pub(in crate::allocate) struct LinearScan;
 
 fn scan(ranges: &Ranges, palette: &mut Palette) {
     let graph = &ranges.graph;

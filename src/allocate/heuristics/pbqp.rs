@@ -4,30 +4,27 @@
 use super::palette::Palette;
 use super::ranges::Ranges;
 use super::rounds::{self, Policy};
-use crate::allocate::method::Allocator;
+use crate::Result;
+use crate::allocate::Allocator;
 use crate::allocate::{Register, Registers, Task};
 use crate::coalesce::{Cost, Node};
+use crate::core::Options;
 use crate::pbqp::{FORBIDDEN, Matrix, Pbqp, Progress};
-use crate::spelling::Spelling;
-use crate::{Registry, Result};
 use itertools::iproduct;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::Arc;
 
-struct ScholzEckstein {
+#[derive(Default)]
+pub(in crate::allocate) struct ScholzEckstein {
     exact: bool,
 }
 
-pub(in crate::allocate) fn configure(
-    _: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["exact"])?;
-    Ok(Arc::new(ScholzEckstein {
-        exact: spelling.switch("exact", false)?,
-    }))
+impl ScholzEckstein {
+    pub fn new(options: &mut Options) -> Self {
+        let exact = options.switch("exact", false);
+        Self { exact }
+    }
 }
 
 /// What two ranges pay if both are in registers.

@@ -7,34 +7,31 @@ use super::call_cost;
 use super::palette::{Gains, Palette};
 use super::ranges::Ranges;
 use super::rounds::{self, Policy};
-use crate::allocate::method::Allocator;
+use crate::Result;
+use crate::allocate::Allocator;
 use crate::allocate::{Register, Registers, Task};
 use crate::coalesce::heuristics::precedence::{Chooser, Precedence};
 use crate::coalesce::heuristics::simplify::value_order_by;
 use crate::coalesce::{Cost, MAX_REGISTERS, Node};
-use crate::spelling::Spelling;
-use crate::{Registry, Result};
+use crate::core::Options;
 use itertools::Itertools;
 use std::cmp::Reverse;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-struct Preference {
+#[derive(Default)]
+pub(in crate::allocate) struct Preference {
     coalescing_only: bool,
     /// The folder that receives the drawings.
     graphs: Option<PathBuf>,
 }
 
-pub(in crate::allocate) fn configure(
-    _: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["preferences", "graphs"])?;
-    Ok(Arc::new(Preference {
-        coalescing_only: spelling.choice("preferences", &["all", "coalescing"])?
-            == Some("coalescing"),
-        graphs: spelling.get("graphs").map(PathBuf::from),
-    }))
+impl Preference {
+    pub fn new(options: &mut Options) -> Self {
+        Self {
+            coalescing_only: options.choice("preferences", &[("all", false), ("coalescing", true)]),
+            graphs: options.folder("graphs"),
+        }
+    }
 }
 
 struct Selection<'a, 'b> {

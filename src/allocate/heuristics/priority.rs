@@ -2,21 +2,11 @@
 
 use super::by_weight;
 use super::rounds::{self, Policy};
+use crate::Result;
+use crate::allocate::Allocator;
 use crate::allocate::Task;
-use crate::allocate::method::Allocator;
-use crate::spelling::Spelling;
-use crate::{Registry, Result};
-use std::sync::Arc;
 
-struct Priority;
-
-pub(in crate::allocate) fn configure(
-    _: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&[])?;
-    Ok(Arc::new(Priority))
-}
+pub(in crate::allocate) struct Priority;
 
 impl Allocator for Priority {
     fn allocate(&self, task: &Task) -> Result<()> {

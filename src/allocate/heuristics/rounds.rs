@@ -4,10 +4,10 @@ use super::palette::Palette;
 use super::ranges::Ranges;
 use super::spills::Spills;
 use super::{by_weight, regions};
+use crate::Result;
 use crate::allocate::{Liveness, Register, Task, Value};
 use crate::coalesce::Node;
 use crate::coalesce::heuristics::greedy;
-use crate::{Result, Status};
 use itertools::Itertools;
 use std::time::Instant;
 
@@ -59,10 +59,7 @@ pub(super) fn victims(ranges: &Ranges, registers: &[Option<Register>]) -> Vec<Va
 
 /// Ends a task whose spill code alone cannot be given registers.
 pub(super) fn give_up(task: &Task) {
-    task.give_up(
-        Status::Unsupported,
-        "found none: an instruction needs more registers than are free",
-    );
+    task.give_up("found none: an instruction needs more registers than are free");
 }
 
 /// Runs `assign` until it gives every range a register, and offers the result.

@@ -4,9 +4,11 @@ use super::Cut;
 use crate::coalesce::heuristics::round;
 use crate::coalesce::parts::Part;
 use crate::coalesce::{Coloring, Variables};
-use crate::error::guarded;
+use crate::core::Cost;
+use crate::core::error::guarded;
+use crate::mip::audit::{Witness, rows_of};
 use crate::mip::cutting::Separation;
-use crate::mip::{Model, Relaxation, Row, export};
+use crate::mip::{Model, Relaxation, Row};
 use crate::{Error, Named, Result};
 
 pub(crate) struct Separator<'a> {
@@ -21,16 +23,13 @@ impl Named<dyn Cut> {
     /// The family's rows: the enumerated ones, or those separated at `values`.
     pub(crate) fn rows(
         &self,
-        (model, variables): (&Model, &Variables),
+        model: &Model,
+        variables: &Variables,
         values: Option<&[f64]>,
     ) -> Result<Vec<Row>> {
-        guarded(format_args!("cut `{}`", self.name), || {
-            let constraints = match values {
-                None => self.enumerate(variables),
-                Some(values) => self.separate(variables, variables.at(values)),
-            };
-            let rows = constraints.iter().map(|cut| model.row(self.name, cut));
-            rows.flatten().collect()
+        rows_of(model, self.name, || match values {
+            None => self.enumerate(variables),
+            Some(values) => self.separate(variables, variables.at(values)),
         })
     }
 
@@ -62,21 +61,6 @@ impl Separator<'_> {
         }
         Ok(Some(self.variables.encode(&coloring)))
     }
-
-    /// Fails if one of the rows cuts off the best known coloring.
-    pub fn audit(&self, model: &Model, rows: &[Row]) -> Result<()> {
-        let known = self.known_solution()?;
-        let Some(row) = known.and_then(|known| rows.iter().find(|row| row.cuts_off(&known))) else {
-            return Ok(());
-        };
-        let is_cut = self.cuts.iter().any(|cut| cut.name == row.family);
-        Err(Error::Failure(format!(
-            "{} `{}` cuts off a legal coloring: {}",
-            if is_cut { "cut" } else { "constraint" },
-            row.family,
-            export::describe(model, row)
-        )))
-    }
 }
 
 impl Separation for Separator<'_> {
@@ -85,20 +69,25 @@ impl Separation for Separator<'_> {
     }
 
     fn rows(&mut self, model: &Model, family: usize, values: Option<&[f64]>) -> Result<Vec<Row>> {
-        let rows = self.cuts[family].rows((model, self.variables), values)?;
-        self.audit(model, &rows)?;
-        Ok(rows)
+        self.cuts[family].rows(model, self.variables, values)
     }
 
-    fn observe(&mut self, _: &Model, relaxation: &Relaxation) -> Option<u64> {
+    fn witness(&self, _: &Model) -> Result<Option<Witness>> {
+        let kind = "coloring";
+        Ok((self.known_solution()?).map(|vector| Witness { vector, kind }))
+    }
+
+    fn observe(&mut self, _: &Model, relaxation: &Relaxation) -> Option<Cost> {
         let point = self.variables.at(&relaxation.values);
         if self.rounding
             && let Some(coloring) = round(&self.part.graph, |v, c| point.x(v, c))
         {
             self.part.offer(coloring);
         }
-        self.part.set_root_bound(relaxation.bound);
-        self.part.raise_bound(relaxation.integer_bound());
+        if relaxation.is_root {
+            self.part.raise_root_bound(relaxation.value());
+            self.part.raise_bound(relaxation.bound());
+        }
         self.part.cost()
     }
 }

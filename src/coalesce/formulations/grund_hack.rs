@@ -3,7 +3,7 @@
 use super::{Builder, Defaults, Formulation};
 use good_lp::constraint;
 
-pub(super) struct GrundHack;
+pub(crate) struct GrundHack;
 
 impl Formulation for GrundHack {
     fn build(&self, program: &mut Builder) {

@@ -1,45 +1,13 @@
 //! Integer programs for coalescing. Each has its page in models/.
 
 mod builder;
+mod formulation;
 mod grund_hack;
 mod per_color;
 mod variables;
 
 pub use builder::Builder;
+pub use formulation::{Defaults, Formulation};
+pub(super) use grund_hack::GrundHack;
+pub(super) use per_color::PerColor;
 pub use variables::{Point, Variables};
-
-use super::Registry;
-
-/// An integer program whose solutions are the legal colorings.
-pub trait Formulation: Send + Sync + 'static {
-    /// Adds the rows that tie the splits y to the colors x.
-    ///
-    /// The builder already has x and y, the objective, and the rows that make x a legal coloring.
-    fn build(&self, program: &mut Builder);
-
-    /// The options that hold where the user gives none.
-    fn defaults(&self) -> Defaults {
-        Defaults {
-            reduce: "core+unsplit+parts",
-            cuts: "clique-ray",
-            warm_start: true,
-        }
-    }
-}
-
-/// A formulation's default options, spelled as users spell them.
-#[derive(Debug, Clone, Copy)]
-pub struct Defaults {
-    /// The reductions, such as `core+unsplit+parts`.
-    pub reduce: &'static str,
-    /// The cut families, such as `path+clique-ray`.
-    pub cuts: &'static str,
-    /// Whether the solver is given a heuristic's coloring.
-    pub warm_start: bool,
-}
-
-#[rustfmt::skip]
-pub(super) fn register(registry: &mut Registry) {
-    registry.add_formulation("grund-hack", "Grund and Hack's 0/1 model, with k-core, path and clique-ray cuts", grund_hack::GrundHack);
-    registry.add_formulation("per-color", "a stronger model with one agreement variable per affinity and color", per_color::PerColor);
-}

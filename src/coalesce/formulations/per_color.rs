@@ -3,7 +3,7 @@
 use super::{Builder, Formulation};
 use good_lp::{Expression, constraint};
 
-pub(super) struct PerColor;
+pub(crate) struct PerColor;
 
 impl Formulation for PerColor {
     fn build(&self, program: &mut Builder) {

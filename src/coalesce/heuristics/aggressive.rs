@@ -6,7 +6,7 @@ use super::simplify::group_order;
 use super::{Context, Heuristic};
 use crate::coalesce::{Coloring, Graph};
 
-pub(super) struct Aggressive;
+pub(crate) struct Aggressive;
 
 impl Heuristic for Aggressive {
     fn color(&self, graph: &Graph, _: &Context) -> Option<Coloring> {

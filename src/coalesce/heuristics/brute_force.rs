@@ -6,15 +6,26 @@
 
 use super::conservative::color_with;
 use super::merging::Merging;
-use super::select::BIAS;
 use super::simplify::cascade;
 use super::{Context, Heuristic};
 use crate::coalesce::{Coloring, Graph, Node};
+use crate::core::Options;
 
 /// How many neighbors the region may have read at each attempt. An undecided merge is refused.
 const BUDGETS: [usize; 4] = [128, 512, 2048, 8192];
 
-pub(super) struct BruteForce;
+pub(crate) struct BruteForce {
+    /// Whether a group takes a color of its partners where it can.
+    bias: bool,
+}
+
+impl BruteForce {
+    pub fn new(options: &mut Options) -> Self {
+        Self {
+            bias: options.switch("bias", false),
+        }
+    }
+}
 
 /// Significant groups around a merge, as they would be after it, numbered in breadth-first order.
 ///
@@ -127,13 +138,9 @@ impl Heuristic for BruteForce {
         let mut region = Region::new(graph);
         // After this there is still time for the cheap tests.
         let deadline = context.cutoff(0.6);
-        color_with(graph, context, |merging, u, v| {
+        color_with(graph, context, self.bias, |merging, u, v| {
             merging.is_conservative(u, v, true)
                 || (!deadline.passed() && region.accepts(merging, u, v))
         })
-    }
-
-    fn options(&self) -> &'static [(&'static str, &'static [&'static str])] {
-        &[BIAS]
     }
 }

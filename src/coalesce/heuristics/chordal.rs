@@ -6,7 +6,7 @@ use super::{Context, Heuristic};
 use crate::coalesce::cliques::maximum_cardinality_order;
 use crate::coalesce::{Color, ColorSet, Coloring, Graph, Node};
 
-pub(super) struct Chordal;
+pub(crate) struct Chordal;
 
 /// The colors that a group can take while every other group keeps its own.
 fn free(merging: &Merging, colors: &[Color], root: Node) -> ColorSet {

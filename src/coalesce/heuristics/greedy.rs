@@ -4,7 +4,7 @@ use super::select::in_safe_order;
 use super::{Context, Heuristic};
 use crate::coalesce::{Coloring, Graph};
 
-pub(super) struct Greedy;
+pub(crate) struct Greedy;
 
 pub(crate) fn color(graph: &Graph) -> Option<Coloring> {
     in_safe_order(graph, |selection, node, free| {

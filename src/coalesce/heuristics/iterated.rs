@@ -4,15 +4,30 @@
 //! heaviest affinity is tried first, and the group with the least weight at stake is frozen first.
 
 use super::merging::Merging;
-use super::select::{BIAS, Selection};
+use super::select::Selection;
 use super::simplify::group_order;
 use super::{Context, Heuristic};
 use crate::coalesce::{Coloring, Cost, Edge, Graph, Node};
+use crate::core::Options;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-pub(super) struct Iterated;
+pub(crate) struct Iterated {
+    /// Whether a group takes a color of its partners where it can.
+    bias: bool,
+    /// Whether George's test is tried between two values too.
+    george_everywhere: bool,
+}
+
+impl Iterated {
+    pub fn new(options: &mut Options) -> Self {
+        Self {
+            bias: options.switch("bias", false),
+            george_everywhere: options.choice("george", &[("registers", false), ("all", true)]),
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Move {
@@ -234,11 +249,7 @@ impl Heuristic for Iterated {
     fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
         let deadline = context.cutoff(0.8);
         let benefits = vec![0; graph.node_count()];
-        let mut lists = Worklists::new(
-            Merging::new(graph),
-            context.chose("george", "all"),
-            benefits,
-        );
+        let mut lists = Worklists::new(Merging::new(graph), self.george_everywhere, benefits);
         let mut candidates: Vec<Node> = lists.merging.groups().collect();
         candidates.sort_by_key(|&root| {
             (
@@ -254,10 +265,6 @@ impl Heuristic for Iterated {
             order.retain(|&root| !lists.gone[root]);
         }
         order.extend(lists.stack.iter().rev().map(|removal| removal.root));
-        Selection::of_groups(&lists.merging, &order, context.chose("bias", "on"))
-    }
-
-    fn options(&self) -> &'static [(&'static str, &'static [&'static str])] {
-        &[BIAS, ("george", &["registers", "all"])]
+        Selection::of_groups(&lists.merging, &order, self.bias)
     }
 }

@@ -9,10 +9,21 @@ use super::select::Selection;
 use super::simplify::group_order;
 use super::{Context, Heuristic};
 use crate::coalesce::{Color, ColorSet, Coloring, Cost, Graph, Node};
+use crate::core::Options;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-pub(super) struct Optimistic;
+pub(crate) struct Optimistic {
+    tuned: bool,
+}
+
+impl Optimistic {
+    pub fn new(options: &mut Options) -> Self {
+        Self {
+            tuned: options.switch("tuned", false),
+        }
+    }
+}
 
 /// The color for which the nodes that can take it keep the most weight, and those nodes.
 pub(crate) fn best_subset(
@@ -99,11 +110,7 @@ pub(super) fn color(graph: &Graph, tuned: bool) -> Option<Coloring> {
 }
 
 impl Heuristic for Optimistic {
-    fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
-        color(graph, context.chose("tuned", "on"))
-    }
-
-    fn options(&self) -> &'static [(&'static str, &'static [&'static str])] {
-        &[("tuned", &["off", "on"])]
+    fn color(&self, graph: &Graph, _: &Context) -> Option<Coloring> {
+        color(graph, self.tuned)
     }
 }

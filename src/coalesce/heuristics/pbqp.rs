@@ -7,7 +7,7 @@ use crate::pbqp::{FORBIDDEN, Matrix, Pbqp};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
-pub(super) struct Reductions;
+pub(crate) struct Reductions;
 
 fn matrix(graph: &Graph, same: f64, different: f64) -> Rc<Matrix> {
     let columns = graph.registers();

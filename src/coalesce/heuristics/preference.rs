@@ -10,7 +10,7 @@ use super::{Context, Heuristic};
 use crate::coalesce::{Color, ColorSet, Coloring, Cost, Graph, Node};
 use smallvec::SmallVec;
 
-pub(super) struct Preference;
+pub(crate) struct Preference;
 
 /// What the colored nodes leave to each value, and what they ask of it.
 struct Preferences<'a> {

@@ -15,7 +15,7 @@ use std::collections::BinaryHeap;
 /// How much a chunk's order of colors heeds what its neighbors need, against its own constraints.
 const COURTESY: f64 = 0.1;
 
-pub(super) struct Recolor;
+pub(crate) struct Recolor;
 
 struct Recoloring<'a> {
     graph: &'a Graph,

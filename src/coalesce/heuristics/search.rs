@@ -3,14 +3,14 @@
 use super::{Context, Heuristic, optimistic};
 use crate::coalesce::annealing::{Schedule, anneal};
 use crate::coalesce::elimination::Elimination;
-use crate::coalesce::optimal::Optimal;
 use crate::coalesce::parts::Part;
+use crate::coalesce::reductions::STRONGEST;
 use crate::coalesce::{Coloring, Graph, Session};
 
 /// Steps of annealing for each affinity; only large graphs run into the time limit first.
 const EFFORT: u64 = 30_000;
 
-pub(super) struct Search;
+pub(crate) struct Search;
 
 impl Heuristic for Search {
     fn color(&self, graph: &Graph, context: &Context) -> Option<Coloring> {
@@ -32,7 +32,7 @@ impl Heuristic for Search {
     }
 
     fn reductions(&self) -> &'static str {
-        Optimal::REDUCE
+        STRONGEST
     }
 
     fn time_limit(&self) -> Option<f64> {

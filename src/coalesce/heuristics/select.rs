@@ -6,9 +6,6 @@ use crate::coalesce::cliques::maximum_cardinality_order;
 use crate::coalesce::{Color, ColorSet, Coloring, Cost, Graph, MAX_REGISTERS, Node};
 use std::cmp::Reverse;
 
-/// The option that makes select prefer a partner's color to the lowest one.
-pub(super) const BIAS: (&str, &[&str]) = ("bias", &["off", "on"]);
-
 /// Colors for the registers and some of the values.
 #[derive(Clone)]
 pub(super) struct Selection<'a> {

@@ -2,9 +2,10 @@
 
 use crate::coalesce::parts::{Part, Preparation};
 use crate::coalesce::program::{Depth, Solved};
-use crate::coalesce::{Graph, Method, Point, Problem, Session};
+use crate::coalesce::{Graph, Method, Plugins, Point, Problem, Session};
+use crate::core::spelling::Spelling;
 use crate::mip::Model;
-use crate::{Error, Registry, Result};
+use crate::{Error, Result};
 
 impl Method {
     /// Builds one model for all that the reductions leave, and shows it to `view`.
@@ -15,10 +16,10 @@ impl Method {
         depth: Depth,
         view: impl FnOnce(Solved) -> Result<T>,
     ) -> Result<T> {
-        let program = self.program()?;
+        let (preparation, program) = self.program()?;
         let whole = Preparation {
             apart: false,
-            ..self.preparation.clone()
+            ..preparation.clone()
         };
         // A graph that the reductions refute is modeled as given, for the solver to refute.
         let (constant, part) =
@@ -36,19 +37,17 @@ impl Method {
         view(solved)
     }
 
-    /// The spellings that stop at the root, as [`root_variants`](crate::spelling::Spelling::root_variants) makes them.
+    /// The spellings that stop at the root, as [`root_variants`](Spelling::root_variants) makes them.
     pub(crate) fn root_variants(
         &self,
-        registry: &Registry,
+        plugins: &Plugins,
         sets: &[String],
-    ) -> Result<Vec<(String, String)>> {
-        let own: Vec<&str> = self.program()?.cuts.iter().map(|cut| cut.name).collect();
-        let families = registry
-            .cuts
-            .entries
-            .iter()
-            .map(|cut| (cut.name, !cut.breaks_symmetry()));
-        Ok(self.spelling.root_variants(&own, families.collect(), sets))
+    ) -> Result<Vec<(String, Spelling)>> {
+        let own: Vec<&str> = self.program()?.1.cuts.iter().map(|cut| cut.name).collect();
+        let cuts = &plugins.toolbox.cuts;
+        let combines =
+            |name: &str| (cuts.get(name)).is_ok_and(|cut| !cut.by_default(&()).breaks_symmetry());
+        Ok((self.reading.spelling).root_variants(&own, cuts.names(), combines, sets))
     }
 
     /// The model with all its cuts. Its optimum is the problem's.

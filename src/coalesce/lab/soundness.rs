@@ -4,11 +4,13 @@ use super::shrink::shrink;
 use crate::coalesce::cuts::Cut;
 use crate::coalesce::generate::{self, Shape};
 use crate::coalesce::program::Program;
-use crate::coalesce::{Coloring, Graph, Problem, Registry, Variables, exhaustive};
-use crate::mip::{Ending, Model, Row, export};
+use crate::coalesce::{Coloring, Graph, Plugins, Problem, Variables, exhaustive};
+use crate::core::spelling::Spelling;
+use crate::mip::{Ending, Model, Relaxer, Row, Scope, export};
 use crate::{Deadline, Error, Named, Result};
 use fastrand::Rng;
 use rayon::prelude::*;
+use std::path::Path;
 
 /// The most colorings, legal or not, that one trial may have to go through.
 const MAX_COLORINGS: f64 = 2e6;
@@ -23,29 +25,7 @@ pub(crate) struct Counterexample {
     pub coloring: Option<Coloring>,
 }
 
-pub(crate) enum Verdict<Failure = Box<Counterexample>> {
-    /// No violation, among this many inequalities on this many instances.
-    Passed {
-        instances: usize,
-        inequalities: usize,
-    },
-    /// The family produced no inequality on any instance with a solution.
-    Untested,
-    Failed(Failure),
-}
-
-impl<Failure> Verdict<Failure> {
-    /// Of a family that had these numbers of inequalities tested, all sound.
-    pub fn of(counts: &[usize]) -> Self {
-        match counts.iter().sum() {
-            0 => Self::Untested,
-            inequalities => Self::Passed {
-                instances: counts.iter().filter(|&&count| count > 0).count(),
-                inequalities,
-            },
-        }
-    }
-}
+type Verdict = crate::core::verdict::Verdict<Box<Counterexample>>;
 
 /// One family under test.
 pub(crate) struct Trial {
@@ -56,10 +36,13 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
-    pub fn new(registry: &Registry, cut: &str, seed: u64) -> Result<Self> {
-        let program = |name| registry.method(name)?.program().cloned();
+    pub fn new(plugins: &Plugins, cut: &str, seed: u64) -> Result<Self> {
+        let program = |name| -> Result<Program> {
+            let method = plugins.method(&Spelling::of(name), Path::new(""))?;
+            Ok(method.program()?.1.clone())
+        };
         let programs = [program("per-color")?, program("grund-hack")?];
-        let cut = registry.cuts.get(cut)?;
+        let cut = plugins.toolbox.cuts.get(cut)?.by_default(&());
         Ok(Self {
             cut,
             programs,
@@ -154,8 +137,11 @@ impl Trial {
             .map(|_| random_point(variables, &mut rng))
             .collect();
         if !model.columns.is_empty()
-            && let Ending::Finished(lp) =
-                program.solver.start().relax(model, Deadline::after(60.0))?
+            && let Ending::Finished(lp) = Relaxer::new(&program.solver).relax(
+                model,
+                &Scope::default(),
+                Deadline::after(60.0),
+            )?
         {
             points.push(lp.values);
         }
@@ -165,7 +151,7 @@ impl Trial {
             .map(|point| Some(point.as_slice()))
             .chain([None])
         {
-            for row in self.cut.rows((model, variables), point)? {
+            for row in self.cut.rows(model, variables, point)? {
                 if !rows.contains(&row) {
                     rows.push(row);
                 }

@@ -1,15 +1,15 @@
 //! Core-guided search (the OLL algorithm of MaxSAT), started from the relaxation's dual solution.
 //!
-//! The cost is kept as a bound plus weighted wishes, which are literals. A set of wishes that cannot
-//! all hold is a core: its least weight moves into the bound, and the wish that at most one of them
-//! fails takes that weight. A row with a multiplier is such a step too, so the search starts at the
+//! The cost is kept as a bound plus weighted soft literals. A set of them that cannot
+//! all hold is a core: its least weight moves into the bound, and a soft literal for "at most one of
+//! them fails" takes that weight. A row with a multiplier is such a step too, so the search starts at the
 //! LP's bound and has only the gap to close. All of it is in integers.
 
 use super::classes::{CAPACITY, TwoClasses};
 use super::sat::{Counter, Formula, Literal};
-use crate::Deadline;
 use crate::coalesce::Coloring;
 use crate::coalesce::parts::Part;
+use crate::core::{Bound, Cost, Deadline, Evidence, Result};
 use crate::mip::Row;
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -19,11 +19,15 @@ use std::collections::BTreeMap;
 const SCALE: i64 = 12;
 const CONFLICTS: i32 = 10_000;
 
-/// The wish that a counter, by its index, stays at or below a number.
-type Limit = (usize, usize);
+/// That a counter, by its index, stays at or below `most`.
+#[derive(Clone, Copy)]
+struct Limit {
+    counter: usize,
+    most: usize,
+}
 
 #[derive(Default)]
-struct Wish {
+struct Soft {
     weight: i64,
     limit: Option<Limit>,
 }
@@ -32,11 +36,11 @@ pub(super) struct Cores<'a> {
     part: &'a Part,
     formula: Formula<'a>,
     counters: Vec<Counter>,
-    wishes: BTreeMap<Literal, Wish>,
-    /// New wishes wait until no more cores are found without them, which keeps cores small.
+    softs: BTreeMap<Literal, Soft>,
+    /// New soft literals wait until no more cores are found without them, which keeps cores small.
     waiting: Vec<(Limit, i64)>,
     bound: i64,
-    /// Only wishes of this weight or more are assumed.
+    /// Only soft literals of this weight or more are assumed.
     stratum: i64,
     /// The last coloring found. It is right about the heavy affinities, and ignores the light ones.
     pub sketch: Option<Coloring>,
@@ -76,7 +80,7 @@ impl<'a> Cores<'a> {
             part,
             formula,
             counters: Vec::new(),
-            wishes: BTreeMap::new(),
+            softs: BTreeMap::new(),
             waiting: Vec::new(),
             bound: 0,
             stratum: i64::MAX,
@@ -104,8 +108,8 @@ impl<'a> Cores<'a> {
         for (literal, weight) in columns.into_iter().zip(weights).filter(|pair| pair.1 != 0) {
             // A negative weight is paid for sure, and its opposite where the literal is false.
             cores.bound += weight.min(0);
-            let wish = if weight > 0 { -literal } else { literal };
-            cores.wishes.entry(wish).or_default().weight = weight.abs();
+            let soft = if weight > 0 { -literal } else { literal };
+            cores.softs.entry(soft).or_default().weight = weight.abs();
         }
         cores.release();
         cores
@@ -113,44 +117,57 @@ impl<'a> Cores<'a> {
 
     /// Charges `weight` for each true literal beyond the first `free` ones.
     fn charge_beyond(&mut self, literals: Vec<Literal>, free: usize, weight: i64) {
-        self.waiting.push(((self.counters.len(), free), weight));
+        self.waiting.push((
+            Limit {
+                counter: self.counters.len(),
+                most: free,
+            },
+            weight,
+        ));
         self.counters.push(Counter::new(literals));
     }
 
     fn release(&mut self) {
-        for ((counter, most), weight) in self.waiting.drain(..) {
-            if let Some(literal) = self.counters[counter].at_most(most, &mut self.formula) {
-                let wish = self.wishes.entry(literal).or_default();
-                wish.weight += weight;
-                wish.limit = Some((counter, most));
+        for (limit, weight) in self.waiting.drain(..) {
+            if let Some(literal) =
+                self.counters[limit.counter].at_most(limit.most, &mut self.formula)
+            {
+                let soft = self.softs.entry(literal).or_default();
+                soft.weight += weight;
+                soft.limit = Some(limit);
             }
         }
     }
 
-    /// Makes rules of the wishes whose failure alone would leave no cheaper coloring than the best.
+    /// Makes rules of the soft literals whose failure alone would leave no cheaper coloring than the best.
     fn harden(&mut self) {
         let Some(cost) = self.part.cost() else { return };
         let slack = (cost as i64 - 1) * SCALE - self.bound;
-        for (literal, _) in self.wishes.extract_if(.., |_, wish| wish.weight > slack) {
+        for (literal, _) in self.softs.extract_if(.., |_, soft| soft.weight > slack) {
             self.formula.require_at_least(&[literal], 1);
         }
     }
 
     /// Moves a core's least weight into the bound.
     fn pay(&mut self, core: &[Literal]) {
-        let Some(weight) = core.iter().map(|literal| self.wishes[literal].weight).min() else {
+        let Some(weight) = core.iter().map(|literal| self.softs[literal].weight).min() else {
             return;
         };
         self.bound += weight;
         for literal in core {
-            let wish = self.wishes.get_mut(literal).expect("it was assumed");
-            wish.weight -= weight;
-            self.waiting.extend(
-                wish.limit
-                    .map(|(counter, most)| ((counter, most + 1), weight)),
-            );
-            if wish.weight == 0 {
-                self.wishes.remove(literal);
+            let soft = self.softs.get_mut(literal).expect("it was assumed");
+            soft.weight -= weight;
+            self.waiting.extend(soft.limit.map(|limit| {
+                (
+                    Limit {
+                        most: limit.most + 1,
+                        ..limit
+                    },
+                    weight,
+                )
+            }));
+            if soft.weight == 0 {
+                self.softs.remove(literal);
             }
         }
         let failures = core.iter().map(|literal| -literal).collect_vec();
@@ -159,7 +176,7 @@ impl<'a> Cores<'a> {
     }
 
     fn lower_stratum(&mut self) {
-        let weights = self.wishes.values().map(|wish| wish.weight);
+        let weights = self.softs.values().map(|soft| soft.weight);
         let next = weights.filter(|&weight| weight < self.stratum).max();
         self.stratum = next.map_or(0, |weight| weight / 2);
     }
@@ -171,26 +188,33 @@ impl<'a> Cores<'a> {
         }
     }
 
+    /// Hardening holds only for colorings cheaper than the best, and so does a bound.
+    fn report(&self, bound: Cost) {
+        let bound = bound.min(self.part.cost().unwrap_or(Cost::MAX));
+        self.part.raise_bound(Bound::new(bound, Evidence::Sat));
+    }
+
     /// Searches until the part is closed or `pause` has passed. A later call goes on from there.
-    pub fn run(&mut self, pause: Deadline) {
+    pub fn run(&mut self, pause: Deadline) -> Result<()> {
         self.formula.stop_at(pause);
         self.suggest_best();
         while !self.part.is_closed() && !pause.passed() {
             self.harden();
             let heavy = self
-                .wishes
+                .softs
                 .iter()
-                .filter(|(_, wish)| wish.weight >= self.stratum);
-            let heaviest_first = heavy.sorted_by_key(|(_, wish)| Reverse(wish.weight));
+                .filter(|(_, soft)| soft.weight >= self.stratum);
+            let heaviest_first = heavy.sorted_by_key(|(_, soft)| Reverse(soft.weight));
             let mut assumed = heaviest_first.map(|(&literal, _)| literal).collect_vec();
             match self.formula.attempt(&mut assumed, CONFLICTS) {
                 None => self.suggest_best(),
-                Some(false) if assumed.is_empty() => match self.part.cost() {
-                    Some(cost) => self.part.raise_bound(cost),
-                    None => self.part.declare_infeasible(),
-                },
                 Some(false) => {
                     self.formula.shrink(&mut assumed);
+                    if !self.formula.confirms(&assumed)? {
+                        break;
+                    } else if assumed.is_empty() {
+                        self.report(Cost::MAX);
+                    }
                     self.pay(&assumed);
                 }
                 Some(true) => {
@@ -202,10 +226,8 @@ impl<'a> Cores<'a> {
                     self.release();
                 }
             }
-            // Hardening holds only for colorings cheaper than the best, and so does the bound.
-            let bound = (self.bound.max(0) as u64).div_ceil(SCALE as u64);
-            self.part
-                .raise_bound(self.part.cost().map_or(bound, |cost| cost.min(bound)));
+            self.report((self.bound.max(0) as Cost).div_ceil(SCALE as Cost));
         }
+        Ok(())
     }
 }

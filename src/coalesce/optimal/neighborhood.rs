@@ -3,11 +3,12 @@
 //!
 //! That is a coalescing problem of its own with fewer registers, and far easier than the whole.
 
-use super::Optimal;
+use crate::coalesce::Reduction;
 use crate::coalesce::graph::Draft;
 use crate::coalesce::parts::Part;
 use crate::coalesce::reductions::reduce;
 use crate::coalesce::{Affinity, Color, ColorSet, Coloring, Graph, Node, Point, Session};
+use crate::core::catalog::Named;
 use crate::{Deadline, Result};
 use fastrand::Rng;
 use std::collections::VecDeque;
@@ -77,6 +78,12 @@ fn restriction(
     (draft.finish(), start)
 }
 
+/// How the problem of recoloring a region is solved.
+pub(super) struct Subproblems<'a> {
+    pub reductions: &'a [Named<dyn Reduction>],
+    pub solve: &'a (dyn Fn(&Part, &Session) -> Result<()> + Sync),
+}
+
 pub(super) struct Neighborhoods {
     rng: Rng,
     steps: u64,
@@ -126,7 +133,7 @@ impl Neighborhoods {
     /// Walks from a legal coloring until `pause`, and offers the part each one on the way.
     pub fn search(
         &mut self,
-        optimal: &Optimal,
+        subproblems: &Subproblems,
         part: &Part,
         mut coloring: Coloring,
         guide: Point,
@@ -150,7 +157,7 @@ impl Neighborhoods {
             let (graph, start) = restriction(weighted, &coloring, &region, &colors);
             let seconds = STEP_SECONDS.min(pause.remaining().as_secs_f64());
             let session = Session::new(seconds).with_seed(self.rng.u64(..));
-            let (found, finished) = solve(optimal, &graph, &start, &session)?;
+            let (found, finished) = solve(subproblems, &graph, &start, &session)?;
             self.widths[kind] = (self.widths[kind] + if finished { 0.15 } else { -0.5 })
                 .clamp(2.0, whole.registers() as f64);
             // Equal costs are accepted too, which moves the search across plateaus.
@@ -167,13 +174,18 @@ impl Neighborhoods {
 
 /// The best coloring of a restriction that the time allows, and whether it is proven.
 fn solve(
-    optimal: &Optimal,
+    subproblems: &Subproblems,
     graph: &Graph,
     start: &[Color],
     session: &Session,
 ) -> Result<(Coloring, bool)> {
-    let (reduced, pieces) = reduce(graph.clone(), &optimal.reductions, true, session.deadline)?
-        .expect("it has a coloring");
+    let (reduced, pieces) = reduce(
+        graph.clone(),
+        subproblems.reductions,
+        true,
+        session.deadline,
+    )?
+    .expect("it has a coloring");
     let pieces: Vec<Part> = pieces
         .into_iter()
         .map(|piece| Part::new(piece, session))
@@ -181,10 +193,13 @@ fn solve(
     for piece in &pieces {
         let graph = &piece.graph;
         piece.offer(graph.nodes().map(|v| start[graph.label(v)]).collect());
-        optimal.solve_piece(piece, session, session.deadline)?;
+        (subproblems.solve)(piece, session)?;
     }
     let colored = pieces
         .iter()
         .filter_map(|piece| Some((&piece.graph, piece.best()?)));
-    Ok((reduced.lift(colored), pieces.iter().all(Part::is_closed)))
+    Ok((
+        reduced.lift(colored),
+        pieces.iter().all(|piece| piece.is_closed()),
+    ))
 }

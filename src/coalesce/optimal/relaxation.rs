@@ -2,17 +2,19 @@
 //! annealing. Where they do not meet, branching, core-guided search and neighborhood search take
 //! turns at the gap.
 
-use super::Optimal;
 use super::classes::TwoClasses;
 use super::cores::Cores;
-use super::neighborhood::Neighborhoods;
+use super::neighborhood::{Neighborhoods, Subproblems};
 use super::sat::Formula;
-use crate::coalesce::Session;
+use super::turns::Turns;
+use crate::coalesce::Cut;
 use crate::coalesce::annealing::{Schedule, anneal};
 use crate::coalesce::cuts::Separator;
 use crate::coalesce::parts::Part;
+use crate::core::catalog::Named;
+use crate::core::{Bound, Session};
 use crate::mip::cutting::CuttingPlanes;
-use crate::mip::{Branching, Effort, Ending, Event};
+use crate::mip::{Effort, Ending, Progress, Relaxation, Search, SolverKind};
 use crate::{Deadline, Result};
 use std::time::Instant;
 
@@ -22,12 +24,20 @@ const ROUNDS: usize = 30;
 const ROOT_SHARE: f64 = 0.75;
 /// The first annealing run's steps for each affinity. Later runs get more.
 const FIRST_EFFORT: u64 = 50;
-/// The least time for one turn. It doubles with each round of turns.
-const FIRST_SLICE_SECONDS: f64 = 0.05;
-/// From turns of this length on, branching keeps its share only if it closes a tenth of the gap.
-const PATIENCE_SECONDS: f64 = 0.5;
+/// After the root, annealing runs this many times with and without its guidance.
+const GUIDED_RUNS: usize = 2;
+/// Each of those runs has this many times the steps of the one before.
+const GUIDED_GROWTH: u64 = 3;
+/// Guided annealing keeps the affinities whose y is below this.
+const UNSPLIT: f64 = 0.6;
 
-struct Search<'a> {
+/// The solver of the two-class relaxation, and the families of cuts that need y alone.
+pub(super) struct RelaxationRoute {
+    pub solver: SolverKind,
+    pub cuts: Vec<Named<dyn Cut>>,
+}
+
+struct Work<'a> {
     part: &'a Part,
     planes: CuttingPlanes,
     separator: Separator<'a>,
@@ -39,7 +49,7 @@ struct Search<'a> {
     exhausted: bool,
 }
 
-impl Search<'_> {
+impl Work<'_> {
     fn is_over(&self) -> bool {
         self.part.is_closed() || self.deadline.passed()
     }
@@ -63,7 +73,8 @@ impl Search<'_> {
         let mut schedule = self.schedule(effort);
         if let Some(values) = guide {
             let point = self.separator.variables.at(values);
-            let unsplit = graph.reweighted(|e, weight| if point.y(e) < 0.6 { weight } else { 0 });
+            let unsplit =
+                graph.reweighted(|e, weight| if point.y(e) < UNSPLIT { weight } else { 0 });
             coloring = anneal(
                 &unsplit,
                 coloring,
@@ -82,124 +93,121 @@ impl Search<'_> {
     fn branch(&mut self, pause: Deadline) -> Result<Option<Vec<f64>>> {
         let mut solution = None;
         while !(self.exhausted || self.is_over() || pause.passed()) {
-            let mut observer = |event: Event| match event {
-                Event::Incumbent(values) => solution = Some(values.to_vec()),
-                Event::Bound(bound) => self.part.raise_bound(bound),
+            let mut observer = |progress: Progress| {
+                match progress {
+                    Progress::Solution(_, values) => solution = Some(values.to_vec()),
+                    Progress::Bound(bound) => self.part.raise_bound(bound),
+                }
+                Ok(())
             };
             let start = self.separator.known_solution()?;
-            let branching = Branching {
+            let search = Search {
+                session: self.session,
                 start: start.as_deref(),
                 deadline: pause,
-                seed: self.session.seed,
                 effort: Effort::Lean,
                 observer: &mut observer,
             };
-            let (ending, nodes) = self.planes.solver.branch(&self.planes.model, branching)?;
-            self.session.record().nodes += nodes;
+            let ending = self.planes.branch(&mut self.separator, search)?;
             let Some(values) = &solution else { break };
             let cuts = self.planes.separate(&mut self.separator, values)?;
-            self.exhausted = cuts == 0 && matches!(ending, Ending::Finished(()));
+            self.exhausted = cuts == 0 && !matches!(ending, Ending::OutOfTime(_));
         }
         Ok(solution)
     }
 
-    fn run(&mut self, optimal: &Optimal, classes: &TwoClasses) -> Result<()> {
-        let (part, deadline, started) = (self.part, self.deadline, Instant::now());
-        let mut effort = FIRST_EFFORT;
+    /// The root with its cuts, unless it settles the part or leads nowhere.
+    fn root(&mut self) -> Result<Option<Relaxation>> {
+        let pause = self.deadline.share(ROOT_SHARE);
+        match self.planes.tighten(&mut self.separator, ROUNDS, pause)? {
+            Ending::Finished(root) => return Ok(Some(root)),
+            Ending::Infeasible(evidence) => self.part.raise_bound(Bound::infeasible(evidence)),
+            Ending::OutOfTime(_) => self.improve(u64::MAX, None),
+            Ending::Inconclusive => {}
+        }
+        Ok(None)
+    }
+
+    fn run(&mut self, classes: &TwoClasses, subproblems: Option<&Subproblems>) -> Result<()> {
+        let (part, started, mut effort) = (self.part, Instant::now(), FIRST_EFFORT);
         self.improve(effort, None);
-        let root =
-            match self
-                .planes
-                .tighten(&mut self.separator, ROUNDS, deadline.share(ROOT_SHARE))?
-            {
-                Ending::Finished(root) => root,
-                Ending::Infeasible => {
-                    part.declare_infeasible();
-                    return Ok(());
-                }
-                Ending::OutOfTime => {
-                    self.improve(u64::MAX, None);
-                    return Ok(());
-                }
-            };
-        for _ in 0..2 {
+        let Some(root) = self.root()? else {
+            return Ok(());
+        };
+        for _ in 0..GUIDED_RUNS {
             self.improve(effort, Some(&root.values));
-            effort *= 3;
+            effort *= GUIDED_GROWTH;
             self.improve(effort, None);
         }
-        // Arguments by counting are easy for an LP and hard for SAT, and grow with the registers.
-        let is_wide = part.graph.registers() > 8;
-        let (mut branch_share, mut core_share) = if is_wide { (2.0, 0.5) } else { (0.25, 2.0) };
-        let mut slice = started.elapsed().as_secs_f64().max(FIRST_SLICE_SECONDS);
+        let root_seconds = started.elapsed().as_secs_f64();
+        let mut turns = Turns::new(part.graph.registers(), root_seconds, self.deadline);
         let (mut cores, mut guide) = (None, root.values.clone());
         let has_formula = Formula::fits(&part.graph);
         let mut neighborhoods = Neighborhoods::new(self.session.seed);
         // With no cores and no neighborhoods, nothing would follow on exhausted branching.
-        while !self.is_over() && (has_formula || !self.exhausted || !optimal.nested) {
-            let pause = |share: f64| Deadline::after(slice * share).min(deadline);
+        while !self.is_over() && (has_formula || !self.exhausted || subproblems.is_some()) {
             let before = part.bound();
-            if is_wide || cores.is_some() || !has_formula {
-                guide = self.branch(pause(branch_share))?.unwrap_or(guide);
+            if turns.is_wide || cores.is_some() || !has_formula {
+                guide = self.branch(turns.for_branching())?.unwrap_or(guide);
                 self.improve(effort, Some(&guide));
             }
-            let branched = part.bound();
+            let gained = part.bound() - before;
             if has_formula && !self.is_over() {
                 let start = || Cores::new(part, classes, &self.planes.model.rows, &root.duals);
-                cores.get_or_insert_with(start).run(pause(core_share));
+                cores.get_or_insert_with(start).run(turns.for_cores())?;
             }
             let gap = part.cost().map_or(0, |cost| cost.saturating_sub(before));
-            let is_stalled = slice > PATIENCE_SECONDS && 10 * (branched - before) < gap;
-            if is_stalled {
-                (branch_share, core_share) =
-                    (f64::max(branch_share / 3.0, 0.2), f64::max(core_share, 1.0));
-            }
-            // Only branching starts afresh in each turn. The others gain from taking turns often.
-            let grows = !is_stalled || 16.0 * slice < deadline.remaining().as_secs_f64();
-            effort *= if grows { 2 } else { 1 };
+            let grows = turns.review(gained, gap);
+            effort = effort.saturating_mul(if grows { 2 } else { 1 });
             self.improve(effort, None);
-            if !optimal.nested {
+            if let Some(subproblems) = subproblems {
                 let guide = self.separator.variables.at(&guide);
+                let mut search = |start| {
+                    neighborhoods.search(subproblems, part, start, guide, turns.for_neighborhoods())
+                };
                 if let Some(sketch) = cores.as_mut().and_then(|cores| cores.sketch.take()) {
-                    let start = anneal(&part.graph, sketch, self.schedule(FIRST_EFFORT));
-                    neighborhoods.search(optimal, part, start, guide, pause(0.75))?;
+                    search(anneal(&part.graph, sketch, self.schedule(FIRST_EFFORT)))?;
                 }
-                if let Some(best) = part.best() {
-                    neighborhoods.search(optimal, part, best, guide, pause(0.75))?;
-                }
+                part.best().map_or(Ok(()), search)?;
             }
-            slice *= if grows { 2.0 } else { 1.0 };
+            if grows {
+                turns.lengthen();
+            }
         }
         Ok(())
     }
 }
 
-/// Works on a part that has an affinity, until it is closed or time is up.
-pub(super) fn solve(
-    part: &Part,
-    optimal: &Optimal,
-    session: &Session,
-    deadline: Deadline,
-) -> Result<()> {
-    let (classes, model) = session.timed(|s| &mut s.build_seconds, || TwoClasses::new(&part.graph));
-    let mut search = Search {
-        part,
-        planes: CuttingPlanes::new(model, optimal.per_color.solver.start()),
-        separator: Separator {
-            cuts: &optimal.cuts,
-            variables: &classes.variables,
+impl RelaxationRoute {
+    /// Works on a part that has an affinity, until it is closed or time is up.
+    pub fn solve(
+        &self,
+        part: &Part,
+        session: &Session,
+        deadline: Deadline,
+        subproblems: Option<&Subproblems>,
+    ) -> Result<()> {
+        let build = || TwoClasses::new(&part.graph);
+        let (classes, model) = session.timed(|s| &mut s.build_seconds, build);
+        let mut work = Work {
             part,
-            rounding: false,
-        },
-        session,
-        deadline,
-        runs: 0,
-        exhausted: false,
-    };
-    search.run(optimal, &classes)?;
-    let model = &search.planes.model;
-    let mut statistics = session.record();
-    statistics.columns += model.columns.len();
-    statistics.rows += model.rows.len();
-    statistics.cuts.absorb(&search.planes.log);
-    search.separator.audit(model, &model.rows)
+            planes: CuttingPlanes::new(model, &self.solver),
+            separator: Separator {
+                cuts: &self.cuts,
+                variables: &classes.variables,
+                part,
+                rounding: false,
+            },
+            session,
+            deadline,
+            runs: 0,
+            exhausted: false,
+        };
+        work.run(&classes, subproblems)?;
+        let mut statistics = session.record();
+        statistics.columns += work.planes.model.columns.len();
+        statistics.rows += work.planes.model.rows.len();
+        statistics.cuts.absorb(&work.planes.log);
+        work.planes.audit(&work.separator)
+    }
 }

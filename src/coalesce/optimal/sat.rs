@@ -2,8 +2,8 @@
 //!
 //! A value may hold several colors, any of which will do; that saves the clauses for "at most one".
 
-use crate::Deadline;
 use crate::coalesce::{Affinity, Color, ColorSet, Coloring, Graph, Node};
+use crate::core::{Deadline, Error, Result};
 
 /// A variable's number, negative for its negation.
 pub(super) type Literal = i32;
@@ -26,6 +26,14 @@ pub(super) struct Formula<'a> {
     graph: &'a Graph,
     solver: cadical::Solver<Stop>,
     variables: Literal,
+    /// A second solver, which sees the clauses and the cores and nothing that the first has learned.
+    referee: cadical::Solver<Stop>,
+    /// The clauses that the referee has not been given yet, each ended by 0.
+    unsent: Vec<Literal>,
+}
+
+fn plain_solver() -> cadical::Solver<Stop> {
+    cadical::Solver::with_config("plain").expect("a built-in configuration")
 }
 
 impl<'a> Formula<'a> {
@@ -38,24 +46,31 @@ impl<'a> Formula<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         let mut formula = Self {
             graph,
-            solver: cadical::Solver::with_config("plain").expect("a built-in configuration"),
+            solver: plain_solver(),
+            referee: plain_solver(),
+            unsent: Vec::new(),
             variables: (graph.node_count() * graph.registers()) as Literal,
         };
         for v in graph.nodes() {
             let colors: Vec<Literal> = graph.allowed(v).iter().map(|c| formula.has(v, c)).collect();
-            formula.solver.add_clause(colors);
+            formula.add_clause(colors);
             for c in (graph.colors() - graph.allowed(v)).iter() {
-                formula.solver.add_clause([-formula.has(v, c)]);
+                formula.add_clause([-formula.has(v, c)]);
             }
         }
         for (u, v) in graph.interferences() {
             for c in (graph.allowed(u) & graph.allowed(v)).iter() {
-                formula
-                    .solver
-                    .add_clause([-formula.has(u, c), -formula.has(v, c)]);
+                formula.add_clause([-formula.has(u, c), -formula.has(v, c)]);
             }
         }
         formula
+    }
+
+    fn add_clause(&mut self, literals: impl IntoIterator<Item = Literal>) {
+        let start = self.unsent.len();
+        self.unsent.extend(literals);
+        self.solver.add_clause(self.unsent[start..].iter().copied());
+        self.unsent.push(0);
     }
 
     fn has(&self, v: Node, c: Color) -> Literal {
@@ -71,10 +86,8 @@ impl<'a> Formula<'a> {
     pub fn split(&mut self, Affinity { u, v, .. }: Affinity) -> Literal {
         let split = -self.new_variable();
         for c in (self.graph.allowed(u) | self.graph.allowed(v)).iter() {
-            self.solver
-                .add_clause([split, -self.has(u, c), self.has(v, c)]);
-            self.solver
-                .add_clause([split, self.has(u, c), -self.has(v, c)]);
+            self.add_clause([split, -self.has(u, c), self.has(v, c)]);
+            self.add_clause([split, self.has(u, c), -self.has(v, c)]);
         }
         split
     }
@@ -84,23 +97,37 @@ impl<'a> Formula<'a> {
         let inside = self.new_variable();
         for c in self.graph.allowed(v).iter() {
             let side = if class.contains(c) { inside } else { -inside };
-            self.solver.add_clause([-self.has(v, c), side]);
+            self.add_clause([-self.has(v, c), side]);
         }
         inside
     }
 
     pub fn require_at_least(&mut self, literals: &[Literal], least: usize) {
         if least == 1 {
-            return self.solver.add_clause(literals.iter().copied());
+            return self.add_clause(literals.iter().copied());
         }
         let mut failures = Counter::new(literals.iter().map(|literal| -literal).collect());
         if let Some(few) = failures.at_most(literals.len().saturating_sub(least), self) {
-            self.solver.add_clause([few]);
+            self.add_clause([few]);
         }
     }
 
     pub fn stop_at(&mut self, deadline: Deadline) {
         self.solver.set_callbacks(Some(Stop(deadline)));
+        self.referee.set_callbacks(Some(Stop(deadline)));
+    }
+
+    /// Whether the referee too finds that no coloring satisfies a core; false if the time ran out.
+    pub fn confirms(&mut self, core: &[Literal]) -> Result<bool> {
+        for clause in std::mem::take(&mut self.unsent).split_inclusive(|&literal| literal == 0) {
+            (self.referee).add_clause(clause[..clause.len() - 1].iter().copied());
+        }
+        match self.referee.solve_with(core.iter().copied()) {
+            Some(true) => Err(Error::Failure(
+                "false proof: a core of the SAT solver can be satisfied".into(),
+            )),
+            refuted => Ok(refuted.is_some()),
+        }
     }
 
     /// Whether a coloring satisfies `assumed`; where none does, `assumed` shrinks to a core.
@@ -175,11 +202,9 @@ impl Counter {
             for (i, &literal) in self.literals[k..].iter().enumerate() {
                 let exceeded = formula.new_variable();
                 let one_fewer = self.levels.last().map(|below| -below[i]);
-                formula
-                    .solver
-                    .add_clause(one_fewer.into_iter().chain([-literal, exceeded]));
+                formula.add_clause(one_fewer.into_iter().chain([-literal, exceeded]));
                 if let Some(&earlier) = level.last() {
-                    formula.solver.add_clause([-earlier, exceeded]);
+                    formula.add_clause([-earlier, exceeded]);
                 }
                 level.push(exceeded);
             }

@@ -1,17 +1,24 @@
 //! Each means of closing a gap by itself, since on small graphs the root leaves them nothing to do.
 
+use super::Optimal;
 use super::classes::TwoClasses;
 use super::cores::Cores;
-use super::neighborhood::Neighborhoods;
-use super::*;
+use super::neighborhood::{Neighborhoods, Subproblems};
+use super::sat::Formula;
 use crate::coalesce::cuts::Separator;
+use crate::coalesce::elimination::Elimination;
 use crate::coalesce::generate::{Shape, arbitrary, program};
-use crate::coalesce::{Cost, Graph, MAX_WEIGHT, Problem, exhaustive};
+use crate::coalesce::parts::Part;
+use crate::coalesce::program::Depth;
+use crate::coalesce::toolbox::Toolbox;
+use crate::coalesce::{Graph, MAX_WEIGHT, Problem, exhaustive, heuristics};
+use crate::core::{Bound, Cost, Evidence, Session};
 use crate::mip::Ending;
 use crate::mip::cutting::CuttingPlanes;
 
-fn optimal(text: &str) -> Optimal {
-    Optimal::new(&Registry::default(), &text.parse().unwrap()).unwrap()
+fn optimal() -> Optimal {
+    let toolbox = Toolbox::default();
+    Optimal::on(toolbox.solvers.own("highs"), &toolbox)
 }
 
 /// The optimum that `work` proves, or `None` if it proves that there is no coloring.
@@ -23,20 +30,37 @@ fn proven(graph: &Graph, work: impl FnOnce(&Part, &Session)) -> Option<Cost> {
     part.cost().inspect(|&cost| assert_eq!(cost, part.bound()))
 }
 
-fn by_route(graph: &Graph, route: &str) -> Option<Cost> {
-    let method = optimal(&format!("optimal:route={route}"));
+fn by_per_color(graph: &Graph) -> Option<Cost> {
     proven(graph, |part, session| {
-        method.solve(part, session, session.deadline).unwrap()
+        let program = optimal().per_color;
+        (program.solve(part, session, session.deadline, Depth::Proof)).unwrap();
     })
+}
+
+/// With no other route to fall back on.
+fn by_relaxation(graph: &Graph) -> Option<Cost> {
+    proven(graph, |part, session| {
+        let route = optimal().relaxation;
+        heuristics::fall_back(part);
+        route.solve(part, session, session.deadline, None).unwrap();
+    })
+}
+
+/// The same, unless the graph has too many colorings for this route.
+fn by_elimination(graph: &Graph) -> Option<Option<Cost>> {
+    let elimination = Elimination::new(graph)?;
+    Some(proven(graph, |part, session| {
+        elimination.solve(part, session.deadline)
+    }))
 }
 
 /// Core-guided search with no coloring to start from, after `rounds` of cuts.
 fn by_cores(graph: &Graph, rounds: usize) -> Option<Cost> {
     proven(graph, |part, session| {
-        let (optimal, (classes, model)) = (optimal("optimal"), TwoClasses::new(graph));
-        let mut planes = CuttingPlanes::new(model, optimal.per_color.solver.start());
+        let (optimal, (classes, model)) = (optimal(), TwoClasses::new(graph));
+        let mut planes = CuttingPlanes::new(model, &optimal.relaxation.solver);
         let mut separator = Separator {
-            cuts: &optimal.cuts,
+            cuts: &optimal.relaxation.cuts,
             variables: &classes.variables,
             part,
             rounding: false,
@@ -48,7 +72,9 @@ fn by_cores(graph: &Graph, rounds: usize) -> Option<Cost> {
             Ending::Finished(root) => root.duals,
             _ => Vec::new(),
         };
-        Cores::new(part, &classes, &planes.model.rows, &duals).run(session.deadline);
+        Cores::new(part, &classes, &planes.model.rows, &duals)
+            .run(session.deadline)
+            .unwrap();
     })
 }
 
@@ -64,28 +90,50 @@ fn generated(seed: u64, nodes: usize, registers: usize) -> Problem {
 }
 
 #[test]
-fn the_cores_equal_exhaustive_search() {
+fn each_route_alone_equals_exhaustive_search() {
+    let mut eliminated = 0;
     for seed in 0..1500 {
         let problem = arbitrary(8, seed);
         let graph = Graph::from(&problem);
-        if !graph.has_dead_end() && !graph.affinities().is_empty() {
-            let found = by_cores(&graph, seed as usize % 3).map(|cost| cost + graph.constant());
-            assert_eq!(found, exhaustive::optimum(&problem), "seed {seed}");
+        if graph.has_dead_end() || graph.affinities().is_empty() {
+            continue;
+        }
+        let optimum = exhaustive::optimum(&problem).map(|cost| cost - graph.constant());
+        assert_eq!(by_cores(&graph, seed as usize % 3), optimum, "seed {seed}");
+        assert_eq!(by_relaxation(&graph), optimum, "seed {seed}");
+        if let Some(found) = by_elimination(&graph) {
+            assert_eq!(found, optimum, "seed {seed}");
+            eliminated += 1;
         }
     }
+    assert!(eliminated > 500, "elimination ran on only {eliminated}");
 }
 
 #[test]
-fn the_cores_and_the_routes_agree_on_programs() {
+fn the_routes_agree_on_programs() {
+    let mut eliminated = 0;
     for seed in 0..24 {
         let light = Graph::from(&generated(seed, 70, 3 + seed as usize % 3));
-        let optimum = by_route(&light, "per-color");
-        assert_eq!(by_route(&light, "elimination"), optimum, "seed {seed}");
-        assert_eq!(by_route(&light, "relaxation"), optimum, "seed {seed}");
-        assert_eq!(by_cores(&light, 5), optimum, "seed {seed}");
-        let heavy = heavy(&light);
-        assert_eq!(by_cores(&heavy, 5), by_route(&heavy, "auto"), "seed {seed}");
+        for graph in [heavy(&light), light] {
+            let optimum = by_per_color(&graph);
+            assert_eq!(by_relaxation(&graph), optimum, "seed {seed}");
+            assert_eq!(by_cores(&graph, 5), optimum, "seed {seed}");
+            if let Some(found) = by_elimination(&graph) {
+                assert_eq!(found, optimum, "seed {seed}");
+                eliminated += 1;
+            }
+        }
     }
+    assert!(eliminated >= 24, "elimination ran on only {eliminated}");
+}
+
+#[test]
+fn the_referee_refuses_a_false_core() {
+    let graph = Graph::from(&Problem::parse("case", "4 2  2 3 -1  0 2 5  0 3 7").unwrap());
+    let mut formula = Formula::new(&graph);
+    let unsplit: Vec<_> = graph.edges().map(|edge| -formula.split(edge.1)).collect();
+    assert_eq!(formula.confirms(&unsplit), Ok(true));
+    assert!(formula.confirms(&unsplit[..1]).is_err());
 }
 
 #[test]
@@ -93,17 +141,21 @@ fn neighborhoods_lead_from_a_greedy_coloring_to_the_optimum() {
     let mut improved = 0;
     for seed in 0..8 {
         let graph = Graph::from(&generated(seed, 100, 5));
-        let optimum = by_route(&graph, "auto");
+        let optimum = by_per_color(&graph);
         let found = proven(&graph, |part, session| {
             heuristics::fall_back(part);
             improved += usize::from(part.cost() > optimum);
-            part.raise_bound(optimum.unwrap());
+            part.raise_bound(Bound::new(optimum.unwrap(), Evidence::Solver));
             let (classes, model) = TwoClasses::new(&graph);
             let values = vec![0.5; model.columns.len()];
             let (start, guide) = (part.best().unwrap(), classes.variables.at(&values));
-            let mut search = Neighborhoods::new(seed);
+            let (optimal, mut search) = (optimal(), Neighborhoods::new(seed));
+            let subproblems = Subproblems {
+                reductions: &optimal.reductions,
+                solve: &|piece, own| optimal.solve(piece, own, own.deadline, None),
+            };
             search
-                .search(&optimal("optimal"), part, start, guide, session.deadline)
+                .search(&subproblems, part, start, guide, session.deadline)
                 .unwrap();
         });
         assert_eq!(found, optimum, "seed {seed}");

@@ -4,7 +4,7 @@ use super::shrinking::Step;
 use super::{Reduction, Shrinking};
 use crate::coalesce::graph::Draft;
 use crate::coalesce::{Affinity, Coloring, Cost, Graph, Node};
-use crate::error::guarded;
+use crate::core::error::guarded;
 use crate::{Deadline, Named, Result};
 use petgraph::unionfind::UnionFind;
 

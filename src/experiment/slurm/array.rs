@@ -1,10 +1,10 @@
 //! One job array. Its folder, named as the job is, holds all that its tasks read and write.
 
-use super::{Cluster, scheduler};
+use super::scheduler;
 use crate::experiment::plan::{Run, Shard};
-use crate::experiment::store::Store;
-use crate::experiment::{Experiment, Manifest, batch, process, runs};
-use crate::{Error, Result, files};
+use crate::experiment::{Batch, Experiment};
+use crate::results::{Manifest, Store, runs};
+use crate::{Error, Registry, Result, WorkerProgram, files};
 use anstream::eprintln;
 use serde::{Deserialize, Serialize};
 use std::fs;
@@ -50,7 +50,12 @@ impl Array {
         name.to_string_lossy().into_owned()
     }
 
-    pub fn submit(results: &Path, plan: &Plan, cluster: &Cluster) -> Result<Self> {
+    pub fn submit(
+        results: &Path,
+        plan: &Plan,
+        options: &[String],
+        worker: &WorkerProgram,
+    ) -> Result<Self> {
         let unwritable = |why| Error::writing(results, why);
         let folder = results.join(format!("slurm/{PREFIX}{:016x}", fastrand::u64(..)));
         let folder = std::path::absolute(folder).map_err(unwritable)?;
@@ -58,17 +63,17 @@ impl Array {
         files::write(&folder.join(PLAN), text)?;
         files::write(&folder.join("task.sh"), SCRIPT)?;
         // With a copy, the program can be rebuilt while tasks wait.
-        fs::copy(process::EXECUTABLE, folder.join("regopt")).map_err(unwritable)?;
+        fs::copy(worker.path(), folder.join("regopt")).map_err(unwritable)?;
         let (array, limits) = (Self { folder }, plan.experiment.limits);
         let mut sbatch = Command::new("sbatch");
         sbatch.arg(format!("--cpus-per-task={}", plan.jobs * limits.threads));
         let is_memory =
             |option: &String| option.starts_with("--mem=") || option.starts_with("--mem-per");
-        if !cluster.sbatch.iter().any(is_memory) {
+        if !options.iter().any(is_memory) {
             let mib = plan.jobs as u64 * limits.memory_bytes.div_ceil(1 << 20) + OWN_MIB;
             sbatch.arg(format!("--mem={mib}M"));
         }
-        (sbatch.args(&cluster.sbatch))
+        (sbatch.args(options))
             .arg(format!("--array=0-{}", plan.tasks - 1))
             .arg(format!("--job-name={}", array.name()))
             .args(["--output=%a.log", "--chdir"])
@@ -109,17 +114,19 @@ impl Array {
 }
 
 /// Runs one task of the array whose folder is the current one.
-pub(crate) fn task(index: usize) -> Result<()> {
+pub(crate) fn task(registry: &Registry, index: usize) -> Result<()> {
     let path = Path::new(PLAN);
     let plan: Plan =
         serde_json::from_str(&files::read_text(path)?).map_err(|why| Error::reading(path, why))?;
     let here = std::env::current_dir().map_err(|why| Error::reading(path, why))?;
     let submitted = Manifest::read(&here.join("../.."))?;
     std::env::set_current_dir(&plan.start).map_err(|why| Error::reading(&plan.start, why))?;
-    let manifest = Manifest::of(&plan.experiment);
+    let batch =
+        Batch::new(registry, &plan.experiment, WorkerProgram::current()).with_jobs(plan.jobs);
+    let manifest = batch.manifest();
     submitted.admit(&manifest, Path::new("this task"))?;
     let store = Store::open(&here.join(index.to_string()), manifest)?;
     let count = plan.tasks;
     let runs = Shard { index, count }.of(&plan.runs);
-    batch::fill(store, &plan.experiment, &runs, plan.jobs).map(drop)
+    batch.fill(store, &runs).map(drop)
 }

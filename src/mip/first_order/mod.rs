@@ -1,14 +1,14 @@
 //! Relaxations by a first-order method, for models whose degeneracy stalls the simplex.
 //! See models/first-order.md.
 //!
-//! Nothing rests on its accuracy: a bound comes from [`Model::dual_bound`], which holds for any duals.
+//! Nothing rests on its accuracy: a bound is recomputed from the duals, and holds for any.
 
 mod epoch;
 mod matrix;
 mod problem;
 
-use super::{Branching, Ending, Model, Relaxation, Solver, SolverKind};
-use crate::{Deadline, Result};
+use super::{Model, Relaxed, Scope, Solver};
+use crate::core::{Deadline, Result};
 use epoch::Reached;
 use itertools::izip;
 use problem::{Point, Problem};
@@ -22,9 +22,8 @@ const MAX_VIOLATION: f64 = 0.02;
 /// An epoch ends when its residual has fallen to the first share, or to the second and then rises.
 const RESTART: [f64; 2] = [0.2, 0.8];
 
-/// Keeps its point from one call to the next. `branch` is the underlying solver's.
+/// Keeps its point from one call to the next.
 pub(crate) struct FirstOrder {
-    solver: SolverKind,
     point: Point,
     /// How much longer the dual steps are than the primal ones.
     balance: f64,
@@ -32,16 +31,17 @@ pub(crate) struct FirstOrder {
     best_duals: Vec<f64>,
 }
 
-impl FirstOrder {
-    pub fn new(solver: SolverKind) -> Self {
+impl Default for FirstOrder {
+    fn default() -> Self {
         Self {
-            solver,
             point: Point::default(),
             balance: 1.0,
             best_duals: Vec::new(),
         }
     }
+}
 
+impl FirstOrder {
     /// The side that has come further gets the longer steps. The constants were tuned on large functions.
     fn rebalance(&mut self, [primal, dual]: [f64; 2]) {
         let ratio = (dual / primal).sqrt();
@@ -53,10 +53,10 @@ impl FirstOrder {
 
 impl Solver for FirstOrder {
     /// The point lies inside the optimal face, and is only nearly feasible.
-    fn relax(&mut self, model: &Model, deadline: Deadline) -> Result<Ending<Relaxation>> {
-        let problem = Problem::new(model);
+    fn relax(&mut self, model: &Model, scope: &Scope, deadline: Deadline) -> Result<Relaxed> {
+        let problem = Problem::new(model, scope);
         let dearest: f64 = model.columns.iter().map(|column| column.cost).sum();
-        let goal = model.goal.map_or(dearest + 1.0, |goal| goal as f64 - 0.9);
+        let goal = scope.goal.map_or(dearest + 1.0, |goal| goal as f64 - 0.9);
         self.point[0].resize(model.columns.len(), 0.0);
         self.point[1].resize(model.rows.len(), 0.0);
         let mut epoch = problem.restart(&self.point, self.balance);
@@ -83,12 +83,11 @@ impl Solver for FirstOrder {
             let is_optimal = quality.estimate - best < MAX_GAP && quality.violation < MAX_VIOLATION;
             if is_optimal || best > goal || total >= MAX_ITERATIONS {
                 self.point = point;
-                let relaxation = Relaxation::new(model, &self.point[0], &self.best_duals);
-                let is_infeasible = relaxation.bound > dearest + 0.5;
-                return Ok(if is_infeasible {
-                    Ending::Infeasible
-                } else {
-                    Ending::Finished(relaxation)
+                let (values, duals) = (self.point[0].clone(), self.best_duals.clone());
+                // Duals that prove more than all the columns cost are a ray.
+                return Ok(match best > dearest + 0.5 {
+                    true => Relaxed::Infeasible { ray: duals },
+                    false => Relaxed::Optimal { values, duals },
                 });
             }
             let share = RESTART[usize::from(residual > last)];
@@ -99,14 +98,7 @@ impl Solver for FirstOrder {
             }
             last = residual;
         }
-        Ok(Ending::OutOfTime)
-    }
-
-    fn unfinished_bound(&self, model: &Model) -> u64 {
-        Relaxation::new(model, &[], &self.best_duals).integer_bound()
-    }
-
-    fn branch(&mut self, model: &Model, branching: Branching) -> Result<(Ending<()>, u64)> {
-        self.solver.start().branch(model, branching)
+        let duals = self.best_duals.clone();
+        Ok(Relaxed::OutOfTime { duals })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::epoch::{Epoch, Side};
 use super::matrix::Matrix;
-use crate::mip::{Model, Row};
+use crate::mip::{Model, Row, Scope};
 use itertools::izip;
 use smallvec::SmallVec;
 
@@ -31,7 +31,7 @@ pub(super) struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(model: &'a Model) -> Self {
+    pub fn new(model: &'a Model, scope: &Scope) -> Self {
         let (mut rows, mut negated) = (Matrix::default(), Matrix::default());
         let mut columns = vec![SmallVec::<[_; 4]>::new(); model.columns.len()];
         for (index, row) in model.rows.iter().enumerate() {
@@ -47,7 +47,7 @@ impl<'a> Problem<'a> {
         let size = |row: &Row| row.terms.iter().map(|term| term.1.abs()).sum();
         Self {
             model,
-            bounds: model.bounds(),
+            bounds: scope.bounds(model),
             rows,
             negated,
             sizes: model.rows.iter().map(size).collect(),

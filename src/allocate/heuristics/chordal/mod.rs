@@ -5,40 +5,45 @@ mod pressure;
 mod ssa;
 
 use super::rounds;
-use crate::allocate::formulations::{Assignment, coalescer};
-use crate::allocate::method::Allocator;
+use crate::Result;
+use crate::allocate::Allocator;
+use crate::allocate::formulations::Assignment;
 use crate::allocate::surroundings::Surroundings;
+use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Register, Registers, Task, Value};
 use crate::coalesce::cliques::maximum_cardinality_order_from;
 use crate::coalesce::graph::Draft;
 use crate::coalesce::heuristics::greedy;
-use crate::coalesce::{self, Graph, Node};
-use crate::spelling::Spelling;
-use crate::{Registry, Result};
+use crate::coalesce::{Coalescer, Graph, Node};
+use crate::core::Options;
+use crate::core::catalog::Named;
 use itertools::Itertools;
 use pressure::Spiller;
 use ssa::Ssa;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-struct Chordal {
-    coalescer: Option<coalesce::Method>,
+const DEFAULT_COALESCER: &str = "recolor";
+
+pub(in crate::allocate) struct Chordal {
+    coalescer: Option<Named<dyn Coalescer>>,
     /// The folder that receives the coalescing problems.
     graphs: Option<PathBuf>,
 }
 
-pub(in crate::allocate) fn configure(
-    registry: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["coalescer", "graphs"])?;
-    let coalesces = spelling.get("coalescer") != Some("none");
-    Ok(Arc::new(Chordal {
-        coalescer: coalesces
-            .then(|| coalescer(registry, spelling, "recolor"))
-            .transpose()?,
-        graphs: spelling.get("graphs").map(PathBuf::from),
-    }))
+impl Chordal {
+    pub fn new(options: &mut Options, toolbox: &Toolbox) -> Self {
+        Self {
+            coalescer: toolbox.coalescer(options, DEFAULT_COALESCER),
+            graphs: options.folder("graphs"),
+        }
+    }
+
+    pub fn by_default(toolbox: &Toolbox) -> Self {
+        Self {
+            coalescer: Some(toolbox.own_coalescer(DEFAULT_COALESCER)),
+            graphs: None,
+        }
+    }
 }
 
 impl Ssa {

@@ -9,16 +9,16 @@ mod route;
 mod segment;
 
 use super::chaitin_briggs::ChaitinBriggs;
+use crate::allocate::Allocator;
 use crate::allocate::Task;
-use crate::allocate::method::Allocator;
+use crate::allocate::toolbox::Toolbox;
 use crate::coalesce::Cost;
+use crate::core::Options;
 use crate::mip::{Model, SolverKind};
-use crate::spelling::Spelling;
-use crate::{Deadline, Registry, Result};
+use crate::{Deadline, Result};
 use multipliers::Multipliers;
 use network::Network;
 use program::FlowProgram;
-use std::sync::Arc;
 use std::time::Instant;
 
 /// The step is halved after this many iterations without a better bound.
@@ -30,25 +30,19 @@ const HALF_CAUTION: f64 = 50.0;
 /// Values whose weights are within this factor may change places from one routing to the next.
 const MAX_JITTER: f64 = 8.0;
 
-struct NetworkFlow {
+pub(in crate::allocate) struct NetworkFlow {
     iterations: usize,
     /// The solver of the integer program, if that is asked for.
     solver: Option<SolverKind>,
 }
 
-pub(in crate::allocate) fn configure(
-    _: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&["iterations", "solver"])?;
-    let solver = spelling.choice("solver", &["lagrangian", "highs", "cbc"])?;
-    Ok(Arc::new(NetworkFlow {
-        iterations: spelling.count("iterations", usize::MAX)?,
-        solver: solver
-            .filter(|&name| name != "lagrangian")
-            .map(SolverKind::named)
-            .transpose()?,
-    }))
+impl NetworkFlow {
+    pub fn new(options: &mut Options, toolbox: &Toolbox) -> Self {
+        Self {
+            solver: toolbox.solvers().chosen_or(options, Some("lagrangian")),
+            iterations: options.count("iterations", usize::MAX),
+        }
+    }
 }
 
 /// Traces the cost and the bound whenever one of them has changed.
@@ -138,14 +132,13 @@ impl Allocator for NetworkFlow {
             }
         }
         record();
-        match self.solver.filter(|_| !network.segments.is_empty()) {
+        match (self.solver.as_ref()).filter(|_| !network.segments.is_empty()) {
             Some(solver) => FlowProgram::new(&network).solve(task, solver, record),
             None => self.improve(task, &network, multipliers, record),
         }
     }
 
     fn model(&self, task: &Task) -> Option<Result<Model>> {
-        self.solver
-            .map(|_| Ok(FlowProgram::new(&Network::new(task)).model))
+        (self.solver.as_ref()).map(|_| Ok(FlowProgram::new(&Network::new(task)).model))
     }
 }

@@ -4,7 +4,8 @@ use super::network::{Action, Arc, Network};
 use super::segment::{ENTRY, EXIT};
 use crate::Result;
 use crate::allocate::{Allocation, Location, Register, Task};
-use crate::mip::{Branching, Effort, Event, Model, SolverKind};
+use crate::mip::cutting::{CuttingPlanes, NoCuts};
+use crate::mip::{Effort, Model, Progress, Search, SolverKind};
 use good_lp::{Expression, Variable, constraint};
 use std::collections::BTreeMap;
 
@@ -144,12 +145,12 @@ impl<'a> FlowProgram<'a> {
         }
     }
 
-    fn allocation(&self, values: &[f64]) -> Allocation {
+    fn allocation(&self, model: &Model, values: &[f64]) -> Allocation {
         let mut allocation = self.network.blank();
         for (segment, flows) in self.network.segments.iter().zip(&self.flows) {
             let used = flows
                 .iter()
-                .filter(|flow| values[self.model.position(flow.2)] > 0.5);
+                .filter(|flow| values[model.position(flow.2)] > 0.5);
             let path: Vec<_> = used.map(|&(at, arc, _)| (at, arc)).collect();
             self.network.apply(segment.value, &path, &mut allocation);
         }
@@ -157,31 +158,32 @@ impl<'a> FlowProgram<'a> {
     }
 
     /// Offers each solution as the solver finds it, and calls `progress` after each event.
-    pub fn solve(&self, task: &Task, solver: SolverKind, mut progress: impl FnMut()) -> Result<()> {
+    pub fn solve(
+        mut self,
+        task: &Task,
+        solver: &SolverKind,
+        mut progress: impl FnMut(),
+    ) -> Result<()> {
         task.session.record().columns += self.model.columns.len();
         task.session.record().rows += self.model.rows.len();
-        let mut outcome = Ok(());
-        let mut observer = |event: Event| {
-            match event {
-                Event::Bound(bound) => task.raise_model_bound(bound),
-                Event::Incumbent(values) if self.model.is_solved_by(values) => {
-                    outcome = outcome
-                        .clone()
-                        .and(task.offer(self.allocation(values)).map(drop));
+        let mut planes = CuttingPlanes::new(std::mem::take(&mut self.model), solver);
+        let mut observer = |found: Progress| {
+            match found {
+                Progress::Bound(bound) => task.raise_model_bound(bound.value),
+                Progress::Solution(model, values) => {
+                    task.offer(self.allocation(model, values))?;
                 }
-                Event::Incumbent(_) => {}
             }
             progress();
+            Ok(())
         };
-        let branching = Branching {
+        let search = Search {
+            session: task.session,
             start: None,
             deadline: task.session.deadline,
-            seed: task.session.seed,
             effort: Effort::Standard,
             observer: &mut observer,
         };
-        let (_, nodes) = solver.start().branch(&self.model, branching)?;
-        task.session.record().nodes += nodes;
-        outcome
+        planes.branch(&mut NoCuts, search).map(drop)
     }
 }

@@ -6,28 +6,18 @@
 mod input;
 mod machine;
 
-use crate::allocate::method::Allocator;
+use crate::Result;
+use crate::allocate::Allocator;
 use crate::allocate::surroundings::{Live, Surroundings};
 use crate::allocate::{
     Allocation, Function, Location, Move, Origin, Register, Registers, Role, Step, Task, Value,
 };
-use crate::error::guarded;
-use crate::spelling::Spelling;
-use crate::{Registry, Result, Status};
+use crate::core::error::guarded;
 use input::Input;
 use regalloc2::{Inst, InstPosition, Output, ProgPoint, RegAllocError, RegallocOptions};
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-struct Regalloc2;
-
-pub(in crate::allocate) fn configure(
-    _: &Registry,
-    spelling: &Spelling,
-) -> Result<Arc<dyn Allocator>> {
-    spelling.allow_only(&[])?;
-    Ok(Arc::new(Regalloc2))
-}
+pub(in crate::allocate) struct Regalloc2;
 
 /// The values in registers, each with whether its slot is valid too. Other live ones are in memory.
 type Held = BTreeMap<Value, (Register, bool)>;
@@ -238,7 +228,7 @@ impl Allocator for Regalloc2 {
     fn allocate(&self, task: &Task) -> Result<()> {
         match run(task)? {
             Ok(allocation) => drop(task.offer(allocation)?),
-            Err(reason) => task.give_up(Status::Unsupported, format!("regalloc2: {reason}")),
+            Err(reason) => task.give_up(format!("regalloc2: {reason}")),
         }
         Ok(())
     }

@@ -1,0 +1,59 @@
+//! The choice among a file's functions, and of their machine.
+
+use crate::allocate::{Solution, Target};
+use crate::core::Result;
+use serde::{Deserialize, Serialize};
+
+/// What replaces the machine that a file of functions names.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[command(next_help_heading = "Functions")]
+pub struct Machine {
+    /// A bundled target, or a target's TOML file [default: the one that the file names]
+    #[arg(long, value_name = "T")]
+    pub target: Option<String>,
+    /// Allocate only the first K registers of each bank
+    #[arg(long, value_name = "K")]
+    pub registers: Option<usize>,
+}
+
+/// Which functions to allocate, and for what machine.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[command(next_help_heading = "Functions")]
+pub struct Selection {
+    /// The machine
+    #[command(flatten)]
+    pub machine: Machine,
+    /// Only the function with this name; repeat it for several
+    #[arg(long = "function", value_name = "NAME")]
+    pub functions: Vec<String>,
+    /// Only functions with at least N instructions
+    #[arg(long, value_name = "N")]
+    pub min_size: Option<usize>,
+    /// Only functions with at most N instructions
+    #[arg(long, value_name = "N")]
+    pub max_size: Option<usize>,
+    /// Have the method explain its steps
+    #[arg(long)]
+    pub trace: bool,
+}
+
+impl Machine {
+    /// Refuses a target that no file could use.
+    pub(crate) fn check(&self) -> Result<()> {
+        Target::load_with(self.target.as_deref().unwrap_or("plain"), self.registers).map(drop)
+    }
+
+    /// The lines that start a solution file.
+    pub(crate) fn solution_header(&self) -> String {
+        Solution::header(self.target.as_deref(), self.registers)
+    }
+}
+
+impl Selection {
+    /// Whether a function is wanted. One that cannot be read has no size, and gets its row.
+    pub(crate) fn admits(&self, name: &str, size: Option<usize>) -> bool {
+        let sizes = self.min_size.unwrap_or(0)..=self.max_size.unwrap_or(usize::MAX);
+        (self.functions.is_empty() || self.functions.iter().any(|wanted| wanted == name))
+            && size.is_none_or(|size| sizes.contains(&size))
+    }
+}
