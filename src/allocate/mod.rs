@@ -2,45 +2,32 @@
 //!
 //! models/allocation.md defines the one set of moves and the one cost model.
 
-mod allocation;
 mod allocator;
 mod check;
 mod cost;
-mod formulations;
-mod function;
+mod exact;
 mod heuristics;
-mod liveness;
+mod ir;
 mod method;
+mod model;
 mod plugins;
-mod sequence;
-mod solution;
-mod surroundings;
-mod target;
 mod task;
 pub mod text;
 mod toolbox;
-mod validate;
 
-pub use allocation::{Allocation, Location, Move, Step};
 pub use allocator::Allocator;
 pub use check::{Overhead, check};
-pub(crate) use formulations::soundness;
-pub use formulations::{Cut, Point, Variables};
-pub(crate) use function::size_limit;
-pub use function::{
-    Block, Declaration, Function, Instruction, MAX_INSTRUCTIONS, Operand, Origin, Role, Value,
-};
-pub use liveness::{LiveSet, Liveness};
-pub use method::Method;
-pub(crate) use plugins::Plugins;
+pub(crate) use exact::soundness;
 #[doc(hidden)]
-pub use sequence::Operation;
-pub use solution::Solution;
-pub use target::{Prices, Target};
+pub use ir::Operation;
+pub use ir::{
+    Allocation, Block, Declaration, Function, Instruction, LiveSet, Liveness, Location,
+    MAX_INSTRUCTIONS, Move, Operand, Origin, Prices, Register, Registers, Role, Step, Target,
+    Value,
+};
+pub(crate) use ir::{MAX_REGISTERS, size_limit};
+pub use method::Method;
+pub use model::{Cut, Point, Variables};
+pub(crate) use plugins::Plugins;
 pub use task::{Answer, Reference, Task};
-
-/// A machine register, by its position in the target's file. It is a color, so that allocators
-/// can hand their graphs to the coalescing methods.
-pub type Register = crate::coalesce::Color;
-/// A set of machine registers.
-pub type Registers = crate::coalesce::ColorSet;
+pub use text::solution::Solution;

@@ -1,6 +1,6 @@
 //! The methods for functions, and what they can name.
 
-use super::formulations::{AppelGeorge, GoodwinWilken, Optimal};
+use super::exact::{AppelGeorge, GoodwinWilken, Optimal};
 use super::heuristics::{
     chaitin_briggs, chordal, linear_scan, network_flow, pbqp, preference, priority, regalloc2,
 };

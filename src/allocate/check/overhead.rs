@@ -5,7 +5,7 @@
 use crate::allocate::{
     Allocation, Function, Instruction, Location, Move, Registers, Role, Step, Target,
 };
-use crate::coalesce::Cost;
+use crate::core::Cost;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 

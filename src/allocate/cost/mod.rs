@@ -7,7 +7,7 @@
 //! The checker does not ask here: it costs an allocation on its own.
 
 use super::{Function, Location, Origin, Prices, Registers, Role, Target, Value};
-use crate::coalesce::Cost;
+use crate::core::Cost;
 
 /// The block at which a save stands if the caller knows no later one.
 pub(crate) const ENTRY: usize = 0;

@@ -3,7 +3,8 @@
 use super::palette::Palette;
 use super::ranges::Ranges;
 use crate::allocate::{Registers, Task};
-use crate::coalesce::{Cost, Node};
+use crate::coalesce::Node;
+use crate::core::Cost;
 use itertools::Itertools;
 use std::cmp::Reverse;
 

@@ -10,14 +10,13 @@ use super::palette::Palette;
 use super::ranges::Ranges;
 use super::rounds::{self, Policy};
 use crate::Result;
-use crate::allocate::Allocator;
-use crate::allocate::{Register, Task};
+use crate::allocate::{Allocator, Register, Task};
+use crate::coalesce::Node;
 use crate::coalesce::heuristics::iterated::{self, Removal};
 use crate::coalesce::heuristics::merging::Merging;
 use crate::coalesce::heuristics::optimistic::best_subset;
 use crate::coalesce::heuristics::pieces::Splitter;
-use crate::coalesce::{Cost, Node};
-use crate::core::Options;
+use crate::core::{Cost, Options};
 use itertools::Itertools;
 
 #[derive(Default)]

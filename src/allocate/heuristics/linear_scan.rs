@@ -4,8 +4,7 @@ use super::palette::Palette;
 use super::ranges::Ranges;
 use super::rounds::{self, Policy};
 use crate::Result;
-use crate::allocate::Allocator;
-use crate::allocate::{Register, Task};
+use crate::allocate::{Allocator, Register, Task};
 use crate::coalesce::Node;
 use itertools::Itertools;
 

@@ -2,8 +2,9 @@
 
 use super::ranges::Ranges;
 use crate::allocate::cost::{CostModel, ENTRY};
-use crate::allocate::{Register, Registers, Task};
-use crate::coalesce::{Cost, MAX_REGISTERS, Node};
+use crate::allocate::{MAX_REGISTERS, Register, Registers, Task};
+use crate::coalesce::Node;
+use crate::core::Cost;
 use rustc_hash::FxHashMap;
 
 pub(super) type Gains = [Cost; MAX_REGISTERS];

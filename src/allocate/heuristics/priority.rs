@@ -3,8 +3,7 @@
 use super::by_weight;
 use super::rounds::{self, Policy};
 use crate::Result;
-use crate::allocate::Allocator;
-use crate::allocate::Task;
+use crate::allocate::{Allocator, Task};
 
 pub(in crate::allocate) struct Priority;
 

@@ -10,7 +10,8 @@ use crate::allocate::{
     Registers, Role, Target, Value,
 };
 use crate::coalesce::graph::Draft;
-use crate::coalesce::{Affinity, Cost, Graph, Node};
+use crate::coalesce::{Affinity, Graph, Node};
+use crate::core::Cost;
 use smallvec::SmallVec;
 
 /// What an allocator may want to know about a range.

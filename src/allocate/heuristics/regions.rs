@@ -4,7 +4,7 @@ use super::ranges::Ranges;
 use super::spills::{self, Region, Spills};
 use crate::allocate::cost::CostModel;
 use crate::allocate::{Function, Liveness, Register, Registers, Task, Value};
-use crate::coalesce::Cost;
+use crate::core::Cost;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 

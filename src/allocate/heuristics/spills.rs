@@ -2,7 +2,7 @@
 
 use crate::allocate::cost::CostModel;
 use crate::allocate::{Function, Instruction, Location, Operand, Origin, Value};
-use crate::coalesce::Cost;
+use crate::core::Cost;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Where a value that is spilled in part is. Every write also goes to its slot.

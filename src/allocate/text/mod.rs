@@ -18,6 +18,7 @@ mod lower;
 mod opcode;
 pub(crate) mod parse;
 mod program;
+pub(super) mod solution;
 mod statement;
 
 pub use interpret::{Effect, Outcome};

@@ -6,11 +6,10 @@ mod ssa;
 
 use super::rounds;
 use crate::Result;
-use crate::allocate::Allocator;
-use crate::allocate::formulations::Assignment;
-use crate::allocate::surroundings::Surroundings;
+use crate::allocate::ir::surroundings::Surroundings;
+use crate::allocate::model::assignment::Assignment;
 use crate::allocate::toolbox::Toolbox;
-use crate::allocate::{Register, Registers, Task, Value};
+use crate::allocate::{Allocator, Register, Registers, Task, Value};
 use crate::coalesce::cliques::maximum_cardinality_order_from;
 use crate::coalesce::graph::Draft;
 use crate::coalesce::heuristics::greedy;
@@ -113,7 +112,7 @@ impl Chordal {
         }
         if let Some(coalescer) = &self.coalescer {
             match assignment.solve(coalescer, session.deadline.share(0.9), session.seed)? {
-                Some((allocation, _)) => drop(task.offer(allocation)?),
+                Some(assigned) => drop(task.offer(assigned.allocation)?),
                 None => task.say("not coalesced: the coalescer found no coloring"),
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::allocate::cost::CostModel;
 use crate::allocate::heuristics::spills;
-use crate::allocate::surroundings::{Phases, Surroundings};
+use crate::allocate::ir::surroundings::{Phases, Surroundings};
 use crate::allocate::{Function, Location, Registers, Task, Value};
 use crate::coalesce::matching::Matching;
 

@@ -4,9 +4,9 @@
 //! registers, those copies are the permutation that replaces it.
 
 use crate::allocate::cost::CostModel;
-use crate::allocate::formulations::{Split, Use};
 use crate::allocate::heuristics::{phis, spills};
-use crate::allocate::surroundings::Surroundings;
+use crate::allocate::ir::surroundings::Surroundings;
+use crate::allocate::model::split::{Split, Use};
 use crate::allocate::{
     Block, Function, Instruction, Location, Register, Registers, Role, Task, Value,
 };

@@ -9,11 +9,9 @@ mod route;
 mod segment;
 
 use super::chaitin_briggs::ChaitinBriggs;
-use crate::allocate::Allocator;
-use crate::allocate::Task;
 use crate::allocate::toolbox::Toolbox;
-use crate::coalesce::Cost;
-use crate::core::Options;
+use crate::allocate::{Allocator, Task};
+use crate::core::{Cost, Options};
 use crate::mip::{Model, SolverKind};
 use crate::{Deadline, Result};
 use multipliers::Multipliers;

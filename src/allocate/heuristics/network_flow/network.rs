@@ -7,12 +7,12 @@
 use super::segment::{ENTRY, Segment, Visit, connect, segments};
 use crate::allocate::cost::{self, CostModel};
 use crate::allocate::heuristics::spills;
-use crate::allocate::surroundings::{Phases, Surroundings};
+use crate::allocate::ir::surroundings::{Phases, Surroundings};
 use crate::allocate::{
     Allocation, Function, Location, Move, Operand, Origin, Register, Registers, Role, Target, Task,
     Value,
 };
-use crate::coalesce::Cost;
+use crate::core::Cost;
 use itertools::Itertools;
 use smallvec::SmallVec;
 

@@ -1,6 +1,6 @@
 //! The commodities, cut into one segment for each block, and the boundaries at which those meet.
 
-use crate::allocate::surroundings::Surroundings;
+use crate::allocate::ir::surroundings::Surroundings;
 use crate::allocate::{Function, Value};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;

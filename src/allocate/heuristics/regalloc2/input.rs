@@ -2,7 +2,7 @@
 
 use super::machine::{CLASSES, limit, number_registers};
 use crate::allocate::heuristics::{phis, spills};
-use crate::allocate::surroundings::{Phases, Surroundings};
+use crate::allocate::ir::surroundings::{Phases, Surroundings};
 use crate::allocate::{Function, Liveness, Registers, Role, Target, Value};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;

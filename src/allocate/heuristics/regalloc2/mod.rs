@@ -7,10 +7,10 @@ mod input;
 mod machine;
 
 use crate::Result;
-use crate::allocate::Allocator;
-use crate::allocate::surroundings::{Live, Surroundings};
+use crate::allocate::ir::surroundings::{Live, Surroundings};
 use crate::allocate::{
-    Allocation, Function, Location, Move, Origin, Register, Registers, Role, Step, Task, Value,
+    Allocation, Allocator, Function, Location, Move, Origin, Register, Registers, Role, Step, Task,
+    Value,
 };
 use crate::core::error::guarded;
 use input::Input;
@@ -19,8 +19,24 @@ use std::collections::BTreeMap;
 
 pub(in crate::allocate) struct Regalloc2;
 
-/// The values in registers, each with whether its slot is valid too. Other live ones are in memory.
-type Held = BTreeMap<Value, (Register, bool)>;
+/// A value in a register.
+#[derive(Clone, Copy)]
+struct Resident {
+    register: Register,
+    /// Whether its slot is up to date.
+    stored: bool,
+}
+
+impl Resident {
+    fn unstored(register: Register) -> Self {
+        Self {
+            register,
+            stored: false,
+        }
+    }
+}
+
+type Held = BTreeMap<Value, Resident>;
 
 struct Reader<'a> {
     function: &'a Function,
@@ -110,24 +126,26 @@ impl Reader<'_> {
             let lasting =
                 next.filter(|&r| survives && !(written | instruction.clobbers).contains(r));
             let needs_slot = next.is_none() || (survives && lasting.is_none());
-            if let Some((from, false)) = last
+            if let Some(last) = last
+                && !last.stored
                 && needs_slot
                 && function.values[value].origin == Origin::Computed
             {
-                step.moves.push(Move::Store(value, from));
+                step.moves.push(Move::Store(value, last.register));
             }
             step.moves.extend(next.and_then(|to| match last {
-                Some((from, _)) => (from != to).then_some(Move::Copy(value, from, to)),
+                Some(Resident { register: from, .. }) => {
+                    (from != to).then_some(Move::Copy(value, from, to))
+                }
                 None => Some(Move::fetch(function, value, to)),
             }));
-            held.extend(
-                lasting.map(|register| (value, (register, last.is_none_or(|last| last.1)))),
-            );
+            let stored = last.is_none_or(|last| last.stored);
+            held.extend(lasting.map(|register| (value, Resident { register, stored })));
         }
         let results = unpinned.filter(|pair| pair.0.role.writes());
-        held.extend(
-            results.filter_map(|(operand, register)| Some((operand.value, (register?, false)))),
-        );
+        held.extend(results.filter_map(|(operand, register)| {
+            Some((operand.value, Resident::unstored(register?)))
+        }));
         step
     }
 
@@ -143,7 +161,7 @@ impl Reader<'_> {
                 [only] => exits[only].clone(),
                 _ => homes_into(index)
                     .iter()
-                    .map(|&(value, register)| (value, (register, false)))
+                    .map(|&(value, register)| (value, Resident::unstored(register)))
                     .collect(),
             };
             for at in block.positions() {
@@ -155,7 +173,7 @@ impl Reader<'_> {
                     // What it moves between two branches is moved in the successors instead.
                     _ if instruction.glued => held
                         .iter()
-                        .map(|(&value, place)| (value, place.0))
+                        .map(|(&value, place)| (value, place.register))
                         .collect(),
                     _ => self.homes[at].clone(),
                 };

@@ -1,6 +1,6 @@
 //! The options that the integer programs for functions share.
 
-use super::Cut;
+use crate::allocate::model::Cut;
 use crate::core::Options;
 use crate::core::catalog::Named;
 use crate::mip::{Effort, SolverKind};
@@ -29,7 +29,7 @@ impl Root {
 
 /// A solver with its cuts.
 #[derive(Clone)]
-pub(super) struct Program {
+pub(super) struct Settings {
     pub solver: SolverKind,
     pub effort: Effort,
     pub cuts: Vec<Named<dyn Cut>>,

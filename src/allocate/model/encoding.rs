@@ -169,7 +169,7 @@ fn renaming(vars: &Variables, written: Registers) -> Vec<Register> {
 
 /// The vector of a checked allocation. It solves the model at no more than the allocation's cost,
 /// unless the shape is [exclusive](super::shape::Shape::exclusive), which forbids some allocations.
-pub(super) fn encode(vars: &Variables, model: &Model, allocation: &Allocation) -> Vec<f64> {
+pub(crate) fn encode(vars: &Variables, model: &Model, allocation: &Allocation) -> Vec<f64> {
     let (stays, written) = follow(vars, allocation);
     let (places, names) = (places(vars, &stays), renaming(vars, written));
     let mut vector = vec![0.0; model.columns.len()];

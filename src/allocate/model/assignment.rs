@@ -3,7 +3,8 @@
 use super::split::{Naming, Split};
 use super::variables::{Saves, Variables};
 use crate::allocate::{Allocation, Function, Register, Registers, Target, Task};
-use crate::coalesce::{self, Coalescer, MAX_WEIGHT, Node, Problem, Session};
+use crate::coalesce::{self, Coalescer, MAX_WEIGHT, Node, Problem};
+use crate::core::Session;
 use crate::core::catalog::Named;
 use crate::mip::Model;
 use crate::{Deadline, Error, Result, Status};
@@ -11,7 +12,7 @@ use itertools::Itertools;
 use std::path::Path;
 
 /// A model's solution whose decisions about spilling are integral, with its live ranges split everywhere.
-pub(in crate::allocate) struct Assignment<'a> {
+pub(crate) struct Assignment<'a> {
     function: &'a Function,
     target: &'a Target,
     split: Split,
@@ -20,7 +21,7 @@ pub(in crate::allocate) struct Assignment<'a> {
 }
 
 /// The coalescing problem of one bank.
-pub(super) struct Bank {
+pub(crate) struct Bank {
     pub problem: Problem,
     /// By color.
     pub registers: Vec<Register>,
@@ -28,11 +29,15 @@ pub(super) struct Bank {
     nodes: Vec<Option<usize>>,
 }
 
-/// An allocation, and whether its coalescing problems were solved to a proof.
-pub(super) type Assigned = (Allocation, bool);
+/// What coalescing made of a solution.
+pub(crate) struct Assigned {
+    pub allocation: Allocation,
+    /// Whether its coalescing problems were solved to a proof.
+    pub proven: bool,
+}
 
 /// The allocation that an integer solution of an exact model states.
-pub(super) fn as_stated(vars: &Variables, model: &Model, values: &[f64]) -> Result<Allocation> {
+pub(crate) fn as_stated(vars: &Variables, model: &Model, values: &[f64]) -> Result<Allocation> {
     let split = Split::new(
         vars,
         &|variable| values[model.position(variable)],
@@ -44,7 +49,7 @@ pub(super) fn as_stated(vars: &Variables, model: &Model, values: &[f64]) -> Resu
 }
 
 impl<'a> Assignment<'a> {
-    pub(super) fn new(vars: &'a Variables<'a>, model: &Model, values: &[f64]) -> Self {
+    pub(crate) fn new(vars: &'a Variables<'a>, model: &Model, values: &[f64]) -> Self {
         let value_of = |variable| values[model.position(variable)];
         let mut split = Split::new(vars, &value_of, Naming::Open);
         split.narrow_roots();
@@ -148,7 +153,7 @@ impl<'a> Assignment<'a> {
     }
 
     /// The coalescing problems over the `usable` registers, for the banks that hold any value.
-    pub(super) fn banks(&self, usable: Registers) -> Result<Vec<Bank>> {
+    pub(crate) fn banks(&self, usable: Registers) -> Result<Vec<Bank>> {
         let banks = self
             .target
             .banks
@@ -189,7 +194,10 @@ impl<'a> Assignment<'a> {
             }
         }
         let registers: Option<Vec<Register>> = registers.into_iter().collect();
-        Ok(registers.map(|registers| (self.split.allocation(self.function, &registers), proven)))
+        Ok(registers.map(|registers| Assigned {
+            allocation: self.split.allocation(self.function, &registers),
+            proven,
+        }))
     }
 
     /// The allocation that `coalescer` makes of the solution; `None` if it finds no coloring.

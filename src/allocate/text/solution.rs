@@ -1,7 +1,7 @@
 //! Allocations as text. docs/functions.md describes the format.
 
-use super::text::parse::{Fault, Header, after, lines};
-use super::{Allocation, Function, Location, Move, Register, Step, Target, Value};
+use super::parse::{Fault, Header, after, lines};
+use crate::allocate::{Allocation, Function, Location, Move, Register, Step, Target, Value};
 use crate::{Error, Result};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;

@@ -1,10 +1,10 @@
 //! Appel and George's separated allocation: an integer program spills, then coalescing assigns.
 
-use super::assignment::Assignment;
-use super::program::{Program, Root};
-use super::shape::Shape;
+use super::settings::{Root, Settings};
 use super::solve::{Purpose, Report, Solve};
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
+use crate::allocate::model::assignment::{Assigned, Assignment};
+use crate::allocate::model::shape::Shape;
 use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Allocator, Registers, Task};
 use crate::coalesce::Coalescer;
@@ -16,7 +16,7 @@ use std::path::PathBuf;
 const DEFAULT_COALESCER: &str = "optimistic";
 
 pub(in crate::allocate) struct AppelGeorge {
-    program: Program,
+    settings: Settings,
     exclusive: bool,
     coalescer: Named<dyn Coalescer>,
     /// The folder that receives the second phase's graphs.
@@ -26,7 +26,7 @@ pub(in crate::allocate) struct AppelGeorge {
 impl AppelGeorge {
     pub fn new(options: &mut Options, toolbox: &Toolbox) -> Self {
         Self {
-            program: Program {
+            settings: Settings {
                 solver: toolbox.solvers().chosen(options),
                 effort: Effort::Standard,
                 cuts: toolbox.cuts.listed(options, "cuts", "none"),
@@ -45,7 +45,7 @@ impl AppelGeorge {
     }
 
     fn start<'a>(&'a self, task: &'a Task) -> Result<Solve<'a>> {
-        Solve::start(&self.program, task, self.shape(task), Purpose::OwnOptimum)
+        Solve::start(&self.settings, task, self.shape(task), Purpose::OwnOptimum)
     }
 
     fn shape(&self, task: &Task) -> Shape {
@@ -90,7 +90,7 @@ impl Allocator for AppelGeorge {
             Ending::Infeasible(_) => "the spilling program has no solution",
         };
         let coalescing = match assigned.flatten() {
-            Some((allocation, proven)) => {
+            Some(Assigned { allocation, proven }) => {
                 task.replace(allocation)?;
                 if proven {
                     "coalescing proven"

@@ -5,7 +5,7 @@ use super::shape::Shape;
 use super::state::{Change, Moment, Phase, Start, State};
 use super::variables::{Saves, Variables};
 use crate::allocate::cost::ENTRY;
-use crate::allocate::surroundings::Surroundings;
+use crate::allocate::ir::surroundings::Surroundings;
 use crate::allocate::{Function, LiveSet, Registers, Target, Value};
 use crate::mip::Model;
 use good_lp::Expression;

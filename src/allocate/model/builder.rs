@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A live value as the walk passes it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cursor {
+pub(crate) struct Cursor {
     pub state: usize,
     /// Whether its state already lets it leave its register, until the next point of decision.
     pub is_resting: bool,
@@ -30,8 +30,8 @@ impl Cursor {
     }
 }
 
-pub(super) struct Builder<'a> {
-    pub rows: Writer,
+pub(crate) struct Builder<'a> {
+    pub(super) rows: Writer,
     pub vars: Variables<'a>,
     /// By value.
     pub cursors: Vec<Cursor>,

@@ -3,13 +3,13 @@
 use super::shape::Shape;
 use super::state::{Change, Link, Occupant, Phase, State};
 use crate::allocate::cost::CostModel;
-use crate::allocate::surroundings::Surroundings;
+use crate::allocate::ir::surroundings::Surroundings;
 use crate::allocate::{Function, Instruction, Liveness, Registers, Target, Value};
 use good_lp::{Expression, Variable};
 use rustc_hash::FxHashMap;
 
 /// The callee-saved registers of one class that need not be written.
-pub(super) struct Saves {
+pub(crate) struct Saves {
     pub optional: Registers,
     /// One for each of them. The k-th is 1 if k are paid for.
     pub saved: Vec<Variable>,
@@ -17,29 +17,29 @@ pub(super) struct Saves {
 
 /// The variables of one model of one function.
 pub struct Variables<'a> {
-    pub(super) function: &'a Function,
-    pub(super) target: &'a Target,
-    pub(super) costs: CostModel<'a>,
-    pub(super) shape: Shape,
-    pub(super) liveness: Liveness,
+    pub(crate) function: &'a Function,
+    pub(crate) target: &'a Target,
+    pub(crate) costs: CostModel<'a>,
+    pub(crate) shape: Shape,
+    pub(crate) liveness: Liveness,
     /// By instruction.
-    pub(super) surroundings: Vec<Surroundings>,
+    pub(crate) surroundings: Vec<Surroundings>,
     /// The first ones stand for the machine's registers.
-    pub(super) states: Vec<State>,
+    pub(crate) states: Vec<State>,
     /// By instruction and phase.
-    pub(super) changes: Vec<[Vec<Change>; 3]>,
+    pub(crate) changes: Vec<[Vec<Change>; 3]>,
     /// By instruction and operand.
-    pub(super) folds: FxHashMap<(usize, usize), Variable>,
+    pub(crate) folds: FxHashMap<(usize, usize), Variable>,
     /// By class.
-    pub(super) saves: Vec<Saves>,
+    pub(crate) saves: Vec<Saves>,
     /// Empty unless the shape [sees copies](Shape::sees_copies).
-    pub(super) links: Vec<Link>,
+    pub(crate) links: Vec<Link>,
     /// Sets of states that hold at one moment, and so have different registers. Empty like `links`.
-    pub(super) moments: Vec<Vec<Occupant>>,
+    pub(crate) moments: Vec<Vec<Occupant>>,
     /// Sets of callee-saved registers that are alike, and so are paid for in order.
-    pub(super) paid_in_order: Vec<Registers>,
+    pub(crate) paid_in_order: Vec<Registers>,
     /// The costs that are due as far as the largest of their expressions is above 0.
-    pub(super) charges: Vec<(Variable, Vec<Expression>)>,
+    pub(crate) charges: Vec<(Variable, Vec<Expression>)>,
 }
 
 impl<'a> Variables<'a> {
@@ -60,7 +60,7 @@ impl<'a> Variables<'a> {
     }
 
     /// The banks that have capacity rows as the instruction at this position reads.
-    pub(super) fn banks_counted_at(&self, at: usize) -> Registers {
+    pub(crate) fn banks_counted_at(&self, at: usize) -> Registers {
         let changes = self.changes[at][Phase::Read as usize].iter();
         let classes = changes.map(|change| self.function.values[change.value].class);
         let touched = self.touched(&self.function.instructions[at]);
@@ -68,7 +68,7 @@ impl<'a> Variables<'a> {
     }
 
     /// The banks in which an instruction has an operand or destroys a register.
-    pub(super) fn touched(&self, instruction: &Instruction) -> Registers {
+    pub(crate) fn touched(&self, instruction: &Instruction) -> Registers {
         let operands = instruction.operands.iter();
         let used = operands.fold(instruction.clobbers, |all, operand| all | operand.allowed);
         let banks = self.target.banks.iter();

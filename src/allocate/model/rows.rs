@@ -6,7 +6,7 @@
 
 use super::state::{Placed, State};
 use super::writer::Writer;
-use crate::coalesce::Cost;
+use crate::core::Cost;
 use good_lp::{Expression, Variable, constraint};
 
 impl Writer {

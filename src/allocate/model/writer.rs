@@ -1,6 +1,6 @@
 //! A model as it is written, and the charges in its objective.
 
-use crate::coalesce::Cost;
+use crate::core::Cost;
 use crate::mip::Model;
 use good_lp::{Expression, IntoAffineExpression, Variable, constraint};
 

@@ -23,8 +23,8 @@ pub trait Cut: Send + Sync + 'static {
 /// A solution of the relaxation.
 #[derive(Clone, Copy)]
 pub struct Point<'a> {
-    pub(super) model: &'a Model,
-    pub(super) values: &'a [f64],
+    pub(crate) model: &'a Model,
+    pub(crate) values: &'a [f64],
 }
 
 impl Point<'_> {

@@ -1,14 +1,14 @@
 //! The method `optimal` for functions: ever finer relaxations, each realized by optimal coalescing,
 //! and the full integer program only where a gap is left. See models/optimal-functions.md.
 
-use super::explorer::Explorer;
 use super::goodwin_wilken::{GoodwinWilken, fall_back};
-use super::path::COPY_PATH;
-use super::program::{Program, Root};
-use super::shape::{Points, Shape};
+use super::realizer::Realizer;
+use super::settings::{Root, Settings};
 use super::solve::{Purpose, Solve};
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::heuristics::{chordal, linear_scan, pbqp, preference, priority};
+use crate::allocate::model::copy_path::COPY_PATH;
+use crate::allocate::model::shape::{Points, Shape};
 use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Allocator, Task};
 use crate::coalesce::{self, Coalescer};
@@ -38,7 +38,7 @@ impl Optimal {
     pub fn new(options: &mut Options, toolbox: &Toolbox) -> Self {
         let solver = toolbox.solvers().chosen(options);
         let coalescer = coalesce::Optimal::on(solver.clone(), &toolbox.graphs.toolbox);
-        let program = Program {
+        let settings = Settings {
             solver,
             effort: Effort::Lean,
             cuts: vec![toolbox.cuts.own(COPY_PATH)],
@@ -47,7 +47,7 @@ impl Optimal {
         };
         Self {
             full: GoodwinWilken {
-                program,
+                settings,
                 points: Points::Needed,
             },
             coalescer: Named::new("optimal", Arc::new(coalescer)),
@@ -68,10 +68,10 @@ impl Optimal {
     /// Returns whether a finer model is worth trying.
     fn relax(&self, task: &Task, shape: &mut Shape) -> Result<bool> {
         while !is_over(task) {
-            let mut solve = Solve::start(&self.full.program, task, shape.clone(), Purpose::Proof)?;
+            let mut solve = Solve::start(&self.full.settings, task, shape.clone(), Purpose::Proof)?;
             let deadline = task.session.deadline;
             let parked = match solve.root(deadline, &mut |bound| task.raise_bound(bound))? {
-                Ending::Finished(root) if !is_over(task) => Explorer::run(
+                Ending::Finished(root) if !is_over(task) => Realizer::run(
                     &mut solve,
                     &root,
                     &self.coalescer,

@@ -25,12 +25,12 @@ const MIN_VIOLATION: f64 = 0.01;
 /// The states that a search from a value may visit. Those from the registers are few, and go on.
 const MAX_VISITS: usize = 2000;
 
-pub(super) const COPY_PATH: &str = "copy-path";
+pub(crate) const COPY_PATH: &str = "copy-path";
 
-pub(super) struct CopyPath;
+pub(crate) struct CopyPath;
 
 /// The families for functions that regopt has itself.
-pub(in crate::allocate) fn built_in_cuts() -> Catalog<dyn Cut> {
+pub(crate) fn built_in_cuts() -> Catalog<dyn Cut> {
     let mut cuts: Catalog<dyn Cut> = Catalog::new("cut for functions");
     let summary = "values that cannot share a register pay for a copy on each chain between them";
     cuts.add_ready(COPY_PATH, summary, Arc::new(CopyPath));

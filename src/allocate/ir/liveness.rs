@@ -58,7 +58,7 @@ impl Liveness {
     }
 
     /// Shows `visit` each instruction's position and block, and the values that are live after it.
-    pub(super) fn sweep(
+    pub(crate) fn sweep(
         &self,
         function: &Function,
         mut visit: impl FnMut(usize, &Block, &LiveSet),

@@ -4,7 +4,7 @@ use super::{Function, LiveSet, Liveness, Operand, Registers, Role, Value};
 
 /// One thing for each of the two times at which an instruction needs registers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Phases<T> {
+pub(crate) struct Phases<T> {
     pub reading: T,
     pub writing: T,
 }
@@ -72,14 +72,14 @@ impl std::ops::BitOr for Phases<Registers> {
 
 /// A value that is live into an instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Live {
+pub(crate) struct Live {
     pub value: Value,
     /// Whether it outlives the instruction unchanged.
     pub survives: bool,
 }
 
 /// What liveness and the pinned values mean for one instruction.
-pub(super) struct Surroundings {
+pub(crate) struct Surroundings {
     /// The values that are live into it, but for pinned ones.
     pub live: Vec<Live>,
     /// The registers that pinned values hold.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 /// A time within one instruction's step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Phase {
+pub(crate) enum Phase {
     /// Before the moves. Only the start of a block has states of its own here.
     Entry,
     /// After the moves, when the instruction reads.
@@ -17,7 +17,7 @@ pub(super) enum Phase {
 
 /// A phase of the instruction at one position.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Moment {
+pub(crate) struct Moment {
     pub at: usize,
     pub phase: Phase,
 }
@@ -30,7 +30,7 @@ impl Phase {
 
 /// Whether a value's slot is up to date.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Stored {
+pub(crate) enum Stored {
     No,
     Yes,
     If(Variable),
@@ -50,11 +50,11 @@ impl From<Stored> for Expression {
 }
 
 /// Variables `x[c]`, each with the index of its class.
-pub(super) type Holdings = SmallVec<[(usize, Variable); 2]>;
+pub(crate) type Holdings = SmallVec<[(usize, Variable); 2]>;
 
 /// How a state begins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Start {
+pub(crate) enum Start {
     /// It does not: it stands for a machine register in [`Link`]s.
     Machine,
     /// At a block with several predecessors.
@@ -69,7 +69,7 @@ pub(super) enum Start {
 
 /// Where one value is, from one moment until its next state.
 #[derive(Debug, Clone)]
-pub(super) struct State {
+pub(crate) struct State {
     pub start: Start,
     /// The registers that it could be in at the start.
     pub registers: Registers,
@@ -126,7 +126,7 @@ impl State {
 
 /// Where an operand is.
 #[derive(Default)]
-pub(super) struct Placed {
+pub(crate) struct Placed {
     /// `x[c]`, with c: it is in that class unless it is folded. A pinned value's is the number 1.
     pub held: Vec<(usize, Expression)>,
     /// `f`.
@@ -161,14 +161,14 @@ impl Placed {
 
 /// A value's change to a new state.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Change {
+pub(crate) struct Change {
     pub value: Value,
     /// An index into the model's states.
     pub state: usize,
 }
 
 /// A state that has an earlier one's register, unless it has none or a move is paid for.
-pub(super) struct Link {
+pub(crate) struct Link {
     pub from: usize,
     pub to: usize,
     /// The charges for that move.
@@ -177,7 +177,7 @@ pub(super) struct Link {
 
 /// A value at one phase of an instruction, with the registers that it could be in then.
 #[derive(Clone, Copy)]
-pub(super) struct Occupant {
+pub(crate) struct Occupant {
     pub state: usize,
     pub registers: Registers,
 }

@@ -4,7 +4,7 @@ use super::builder::{Builder, Cursor};
 use super::rows::CopyPlaces;
 use super::shape::Points;
 use super::state::{Occupant, Phase, Placed, Start, State, Stored};
-use crate::allocate::surroundings::{Live, Surroundings};
+use crate::allocate::ir::surroundings::{Live, Surroundings};
 use crate::allocate::{Instruction, Operand, Origin, Registers, Role, Value};
 use good_lp::Expression;
 use itertools::Itertools;

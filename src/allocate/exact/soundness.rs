@@ -3,12 +3,12 @@
 //! Each solution of the full model is an allocation. One of a relaxed model need not be, and a cut
 //! may remove it, so there it is first realized, and the allocation's own vector decides.
 
-use super::assignment::{Assignment, as_stated};
-use super::encoding::encode;
-use super::program::{Program, Root};
 use super::separator::Separator;
-use super::shape::{Points, Shape};
+use super::settings::{Root, Settings};
 use super::solve::{Purpose, Solve};
+use crate::allocate::model::assignment::{Assigned, Assignment, as_stated};
+use crate::allocate::model::encoding::encode;
+use crate::allocate::model::shape::{Points, Shape};
 use crate::allocate::{Allocation, Plugins, Target, Task, check, text};
 use crate::coalesce::Coalescer;
 use crate::core::Session;
@@ -37,7 +37,7 @@ pub(crate) struct Fault {
 
 /// One family under test.
 pub(crate) struct Trial {
-    program: Program,
+    settings: Settings,
     /// Realizes the solutions of relaxed models.
     coalescer: Named<dyn Coalescer>,
     seed: u64,
@@ -73,7 +73,7 @@ pub(super) fn relaxed_shapes(task: &Task, rng: &mut Rng) -> [Shape; 4] {
 impl Trial {
     pub fn new(plugins: &Plugins, cut: &str, seed: u64) -> Result<Self> {
         let toolbox = &plugins.toolbox;
-        let program = Program {
+        let settings = Settings {
             solver: toolbox.solvers().own("highs"),
             effort: Effort::Lean,
             cuts: vec![toolbox.cuts.get(cut)?.by_default(&())],
@@ -82,7 +82,7 @@ impl Trial {
         };
         let coalescer = toolbox.own_coalescer("optimistic");
         Ok(Self {
-            program,
+            settings,
             coalescer,
             seed,
         })
@@ -155,7 +155,7 @@ impl Trial {
             };
             let assignment = Assignment::new(&vars, &model, &values);
             let assigned = assignment.solve(&self.coalescer, task.session.deadline, self.seed)?;
-            if let Some((allocation, _)) = assigned {
+            if let Some(Assigned { allocation, .. }) = assigned {
                 check(task.function, task.target, &allocation).map_err(Error::Failure)?;
                 allocations.push(allocation);
             }
@@ -183,13 +183,13 @@ impl Trial {
     ) -> Result<(Separator<'a>, Model, Vec<Row>)> {
         let Solve {
             planes, separator, ..
-        } = Solve::start(&self.program, task, shape, Purpose::OwnOptimum)?;
+        } = Solve::start(&self.settings, task, shape, Purpose::OwnOptimum)?;
         let (mut model, mut rows) = planes.without_cuts();
         if model.columns.is_empty() {
             return Ok((separator, model, Vec::new()));
         }
         for _ in 0..POINTS {
-            let mut solver = Relaxer::new(&self.program.solver);
+            let mut solver = Relaxer::new(&self.settings.solver);
             if let Ending::Finished(point) =
                 solver.relax(&model, &Scope::default(), task.session.deadline)?
             {
@@ -237,7 +237,7 @@ impl Trial {
                 effort: Effort::Lean,
                 observer: &mut observer,
             };
-            let searched = self.program.solver.start().branch(model, branching)?;
+            let searched = self.settings.solver.start().branch(model, branching)?;
             model.rows.pop();
             if matches!(searched, Searched::OutOfTime { .. } | Searched::Declined) {
                 return Err(Error::Failure("the function is too large to test".into()));

@@ -1,11 +1,11 @@
 //! What `optimal` does at the nodes of a model's search: realize their spill code, and note where they park.
 
-use super::assignment::Assignment;
 use super::separator::Separator;
 use super::solve::Solve;
-use super::state::Stored;
-use super::variables::Variables;
 use crate::allocate::Value;
+use crate::allocate::model::Variables;
+use crate::allocate::model::assignment::Assignment;
+use crate::allocate::model::state::Stored;
 use crate::coalesce::Coalescer;
 use crate::core::catalog::Named;
 use crate::core::{Bound, Cost};
@@ -21,7 +21,7 @@ const COALESCING_SHARE: f64 = 0.05;
 /// The share of the time left for rounding a root of the first-order method.
 const ROUNDING_SHARE: f64 = 0.7;
 
-pub(super) struct Explorer<'a> {
+pub(super) struct Realizer<'a> {
     separator: &'a Separator<'a>,
     coalescer: &'a Named<dyn Coalescer>,
     /// The model's.
@@ -51,11 +51,11 @@ fn spill_code(vars: &Variables, model: &Model, values: &[f64]) -> Option<Vec<boo
         .iter()
         .flat_map(|class| class.saved.iter().copied());
     let single = slots.chain(vars.folds.values().copied()).chain(saves);
-    let whole = |value: f64| ((value - value.round()).abs() < 1e-5).then_some(value > 0.5);
-    held.chain(single.map(value)).map(whole).collect()
+    let integral = |value: f64| ((value - value.round()).abs() < 1e-5).then_some(value > 0.5);
+    held.chain(single.map(value)).map(integral).collect()
 }
 
-impl Explorer<'_> {
+impl Realizer<'_> {
     /// Searches until the first leaf after any parking, and returns the parked values with their blocks.
     pub fn run(
         solve: &mut Solve,
@@ -66,7 +66,7 @@ impl Explorer<'_> {
         let Solve {
             planes, separator, ..
         } = solve;
-        let mut explorer = Explorer {
+        let mut realizer = Realizer {
             separator,
             coalescer,
             constant: planes.model.constant,
@@ -75,15 +75,15 @@ impl Explorer<'_> {
             started: Instant::now(),
             coalescing: Duration::ZERO,
         };
-        if !solve.is_first_order || explorer.round(planes, root)? {
+        if !solve.is_first_order || realizer.round(planes, root)? {
             planes.search(
                 &mut &*separator,
-                &mut explorer,
+                &mut realizer,
                 separator.task.session,
                 deadline,
             )?;
         }
-        Ok(explorer.parked)
+        Ok(realizer.parked)
     }
 
     /// Realizes an integral point near the first-order method's root. Returns whether a search can add
@@ -112,7 +112,7 @@ impl Explorer<'_> {
     }
 }
 
-impl Guide for Explorer<'_> {
+impl Guide for Realizer<'_> {
     fn visit(&mut self, model: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool> {
         let values = &node.values;
         if is_leaf || node.is_root {
@@ -129,7 +129,7 @@ impl Guide for Explorer<'_> {
                 task.session.seed,
             )?;
             assigned
-                .map(|(allocation, _)| task.offer(allocation))
+                .map(|assigned| task.offer(assigned.allocation))
                 .transpose()?;
             self.coalescing += started.elapsed();
         }

@@ -1,11 +1,11 @@
 //! Solving one function model: cut, and branch unless the relaxation is integral.
 
-use super::Variables;
-use super::builder::Builder;
-use super::program::{Program, Root};
 use super::separator::Separator;
-use super::shape::Shape;
+use super::settings::{Root, Settings};
 use crate::allocate::Task;
+use crate::allocate::model::Variables;
+use crate::allocate::model::builder::Builder;
+use crate::allocate::model::shape::Shape;
 use crate::core::{Bound, Deadline, Evidence, Result};
 use crate::mip::cutting::CuttingPlanes;
 use crate::mip::first_order::FirstOrder;
@@ -47,7 +47,7 @@ pub(super) struct Solve<'a> {
 impl<'a> Solve<'a> {
     /// Builds the model of this shape, with the cuts that are enumerated up front.
     pub fn start(
-        program: &'a Program,
+        settings: &'a Settings,
         task: &'a Task<'a>,
         shape: Shape,
         purpose: Purpose,
@@ -57,7 +57,7 @@ impl<'a> Solve<'a> {
             .session
             .timed(|statistics| &mut statistics.build_seconds, build);
         let mut separator = Separator {
-            program,
+            settings,
             task,
             vars,
             known: None,
@@ -67,8 +67,8 @@ impl<'a> Solve<'a> {
         let is_large =
             model.columns.len() * separator.vars.shape.classes.len().max(2) > MAX_SIMPLEX_SIZE;
         let is_first_order =
-            program.root == Root::FirstOrder || (program.root == Root::Auto && is_large);
-        let mut planes = CuttingPlanes::new(model, &program.solver);
+            settings.root == Root::FirstOrder || (settings.root == Root::Auto && is_large);
+        let mut planes = CuttingPlanes::new(model, &settings.solver);
         planes.scope.goal = separator.goal(planes.model.constant);
         if is_first_order {
             planes.relaxer.solver = Box::<FirstOrder>::default();
@@ -115,7 +115,7 @@ impl<'a> Solve<'a> {
 
     /// Solves the root, and branches unless that is enough.
     pub fn finish(mut self, deadline: Deadline, report: &mut Report) -> Result<Ending<()>> {
-        let branches = self.separator.program.branches;
+        let branches = self.separator.settings.branches;
         let root = match self.root(deadline, report.bound)? {
             Ending::Finished(root) => root,
             Ending::Inconclusive if branches => {
@@ -175,7 +175,7 @@ impl<'a> Solve<'a> {
     /// Solves the model in integers. An exact model reports each solution, and the others their last.
     fn branch(mut self, deadline: Deadline, report: &mut Report) -> Result<Ending<()>> {
         let Separator {
-            program,
+            settings,
             task,
             vars,
             known,
@@ -196,7 +196,7 @@ impl<'a> Solve<'a> {
             session: task.session,
             start: known.as_deref(),
             deadline,
-            effort: program.effort,
+            effort: settings.effort,
             observer: &mut observer,
         };
         let ending = self.planes.branch(&mut &self.separator, search)?;

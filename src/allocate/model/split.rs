@@ -6,7 +6,7 @@
 use super::state::{Change, Phase, Stored};
 use super::variables::Variables;
 use crate::allocate::cost::CostModel;
-use crate::allocate::surroundings::Surroundings;
+use crate::allocate::ir::surroundings::Surroundings;
 use crate::allocate::{
     Allocation, Function, Location, Move, Origin, Register, Registers, Role, Value,
 };
@@ -17,7 +17,7 @@ use petgraph::unionfind::UnionFind;
 use std::collections::BTreeMap;
 
 /// A move or an operand, with nodes for registers.
-pub(in crate::allocate) enum Use {
+pub(crate) enum Use {
     Store(Value, Node),
     /// A copy if the two nodes get different registers.
     Carry(Value, Node, Node),
@@ -26,7 +26,7 @@ pub(in crate::allocate) enum Use {
 }
 
 /// The first nodes are the machine's registers.
-pub(in crate::allocate) struct Split {
+pub(crate) struct Split {
     pub allowed: Vec<Registers>,
     /// Groups of nodes that are in registers at the same time.
     pub cliques: Vec<Vec<Node>>,
@@ -41,7 +41,7 @@ pub(in crate::allocate) struct Split {
 
 /// What becomes of a solution's own registers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Naming {
+pub(crate) enum Naming {
     /// They are kept, so that there is nothing to color.
     AsStated,
     /// They are forgotten.
@@ -309,7 +309,7 @@ impl Split {
     }
 
     /// The graph of the solution in which `value_of` tells each variable's value.
-    pub(super) fn new(
+    pub(crate) fn new(
         vars: &Variables,
         value_of: &dyn Fn(Variable) -> f64,
         naming: Naming,

@@ -1,10 +1,10 @@
 //! Goodwin and Wilken's integer program: one decision for each value, register and point.
 
-use super::assignment::as_stated;
-use super::program::{Program, Root};
-use super::shape::{Points, Shape};
+use super::settings::{Root, Settings};
 use super::solve::{Purpose, Report, Solve};
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
+use crate::allocate::model::assignment::as_stated;
+use crate::allocate::model::shape::{Points, Shape};
 use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Allocator, Task};
 use crate::core::{Bound, Options, Result};
@@ -14,14 +14,14 @@ use crate::mip::{Effort, Ending, Model};
 const MAX_SIZE: usize = 1_000_000;
 
 pub(in crate::allocate) struct GoodwinWilken {
-    pub(super) program: Program,
+    pub(super) settings: Settings,
     pub(super) points: Points,
 }
 
 impl GoodwinWilken {
     pub fn new(options: &mut Options, toolbox: &Toolbox) -> Self {
         Self {
-            program: Program {
+            settings: Settings {
                 solver: toolbox.solvers().chosen(options),
                 effort: Effort::Standard,
                 cuts: toolbox.cuts.listed(options, "cuts", "none"),
@@ -46,7 +46,7 @@ impl GoodwinWilken {
             return Ok(());
         }
 
-        let ending = Solve::start(&self.program, task, shape, Purpose::Proof)?.finish(
+        let ending = Solve::start(&self.settings, task, shape, Purpose::Proof)?.finish(
             deadline,
             &mut Report {
                 bound: &mut |bound| task.raise_bound(bound),
@@ -82,7 +82,7 @@ impl Allocator for GoodwinWilken {
 
     fn model(&self, task: &Task) -> Option<Result<Model>> {
         let shape = Shape::registers(task.target, self.points);
-        let solve = Solve::start(&self.program, task, shape, Purpose::OwnOptimum);
+        let solve = Solve::start(&self.settings, task, shape, Purpose::OwnOptimum);
         Some(solve.map(|solve| solve.planes.model))
     }
 }

@@ -1,17 +1,17 @@
 //! The audit of cuts: every allocation has a vector in every model, and a wrong row is caught on it.
 
-use super::builder::Builder;
-use super::encoding::encode;
 use super::goodwin_wilken::fall_back;
-use super::path::CopyPath;
-use super::program::{Program, Root};
-use super::shape::{Points, Shape};
+use super::settings::{Root, Settings};
 use super::solve::{Purpose, Solve};
 use super::soundness::relaxed_shapes;
-use super::{Cut, Point, Variables};
 use crate::Registry;
+use crate::allocate::model::builder::Builder;
+use crate::allocate::model::copy_path::CopyPath;
+use crate::allocate::model::encoding::encode;
+use crate::allocate::model::shape::{Points, Shape};
+use crate::allocate::model::{Cut, Point, Variables};
 use crate::allocate::{Target, Task, text};
-use crate::coalesce::Session;
+use crate::core::Session;
 use crate::core::catalog::Named;
 use crate::mip::{Effort, Ending, Relaxer, Scope, export, solvers};
 use fastrand::Rng;
@@ -104,7 +104,7 @@ impl Cut for OneToAClass {
 
 #[test]
 fn the_audit_names_a_cut_that_is_wrong_only_among_classes() {
-    let program = Program {
+    let program = Settings {
         solver: solvers::built_in().own("highs"),
         effort: Effort::Lean,
         cuts: vec![Named::new("one-to-a-class", Arc::new(OneToAClass))],

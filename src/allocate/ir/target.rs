@@ -1,7 +1,7 @@
 //! A machine: its registers, its calling convention and its prices. See docs/targets.md.
 
-use super::{Register, Registers};
-use crate::coalesce::{Cost, MAX_REGISTERS};
+use super::{MAX_REGISTERS, Register, Registers};
+use crate::core::Cost;
 use crate::{Error, Result, files};
 use itertools::Itertools;
 use serde::de::IgnoredAny;
@@ -11,11 +11,17 @@ use std::path::Path;
 
 /// The targets in models/targets/.
 const BUNDLED: &[(&str, &str)] = &[
-    ("plain", include_str!("../../models/targets/plain.toml")),
-    ("m68k", include_str!("../../models/targets/m68k.toml")),
-    ("x86-64", include_str!("../../models/targets/x86-64.toml")),
-    ("i686", include_str!("../../models/targets/i686.toml")),
-    ("riscv64", include_str!("../../models/targets/riscv64.toml")),
+    ("plain", include_str!("../../../models/targets/plain.toml")),
+    ("m68k", include_str!("../../../models/targets/m68k.toml")),
+    (
+        "x86-64",
+        include_str!("../../../models/targets/x86-64.toml"),
+    ),
+    ("i686", include_str!("../../../models/targets/i686.toml")),
+    (
+        "riscv64",
+        include_str!("../../../models/targets/riscv64.toml"),
+    ),
 ];
 /// The version of the target files' format.
 const FORMAT: u32 = 1;

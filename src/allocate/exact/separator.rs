@@ -1,18 +1,18 @@
 //! A function model's side of the cutting-plane loop.
 
-use super::encoding::encode;
-use super::program::Program;
-use super::{Point, Variables};
+use super::settings::Settings;
 use crate::Result;
 use crate::allocate::Task;
-use crate::coalesce::Cost;
+use crate::allocate::model::encoding::encode;
+use crate::allocate::model::{Point, Variables};
+use crate::core::Cost;
 use crate::mip::audit::{Witness, rows_of};
 use crate::mip::cutting::Separation;
 use crate::mip::{Model, Relaxation, Row};
 
 /// The cuts of one model.
 pub(super) struct Separator<'a> {
-    pub program: &'a Program,
+    pub settings: &'a Settings,
     pub task: &'a Task<'a>,
     pub vars: Variables<'a>,
     /// A legal allocation's vector, if the model has it.
@@ -30,7 +30,7 @@ impl Separator<'_> {
 
     /// Takes the task's best allocation as the start, and as the test of every cut.
     pub fn learn(&mut self, model: &Model) {
-        let is_of_use = self.vars.shape.is_exact() || !self.program.cuts.is_empty();
+        let is_of_use = self.vars.shape.is_exact() || !self.settings.cuts.is_empty();
         let Some(best) = self.task.best().filter(|_| is_of_use) else {
             return;
         };
@@ -45,11 +45,11 @@ impl Separator<'_> {
 
 impl Separation for &Separator<'_> {
     fn families(&self) -> Vec<&'static str> {
-        self.program.cuts.iter().map(|cut| cut.name).collect()
+        self.settings.cuts.iter().map(|cut| cut.name).collect()
     }
 
     fn rows(&mut self, model: &Model, family: usize, values: Option<&[f64]>) -> Result<Vec<Row>> {
-        let cut = &self.program.cuts[family];
+        let cut = &self.settings.cuts[family];
         rows_of(model, cut.name, || match values {
             None => cut.enumerate(&self.vars),
             Some(values) => cut.separate(&self.vars, Point { model, values }),

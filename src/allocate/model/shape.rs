@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 /// Where a value can change its place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Points {
+pub(crate) enum Points {
     /// Any move before any instruction.
     All,
     /// Fu and Wilken's reduction, which keeps the optimum: loads only before uses and at the ends of
@@ -18,7 +18,7 @@ pub(super) enum Points {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     /// A partition of the registers. The model counts the values in each class, and does not see
     /// the copies inside one.
     pub classes: Vec<Registers>,
@@ -27,7 +27,7 @@ pub(super) struct Shape {
     pub detailed: FxHashSet<(usize, Value)>,
     /// Whether a value is in a register or in memory but never both, as Appel and George have it.
     pub exclusive: bool,
-    /// Whether a copy inside a class has a price too, which only [cuts](super::path) make due.
+    /// Whether a copy inside a class has a price too, which only [cuts](super::copy_path) make due.
     pub sees_copies: bool,
 }
 

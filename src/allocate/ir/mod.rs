@@ -1,0 +1,21 @@
+//! The forms that every part shares: a function, its machine, and an allocation of it.
+
+mod allocation;
+mod function;
+mod liveness;
+mod register;
+mod sequence;
+pub(super) mod surroundings;
+mod target;
+mod validate;
+
+pub use allocation::{Allocation, Location, Move, Step};
+pub(crate) use function::size_limit;
+pub use function::{
+    Block, Declaration, Function, Instruction, MAX_INSTRUCTIONS, Operand, Origin, Role, Value,
+};
+pub use liveness::{LiveSet, Liveness};
+pub(crate) use register::MAX_REGISTERS;
+pub use register::{Register, Registers};
+pub use sequence::Operation;
+pub use target::{Prices, Target};
