@@ -35,6 +35,12 @@ impl Default for Registry {
     }
 }
 
+/// Without the methods that work on files, and so run only in a batch.
+fn self_contained(mut names: Vec<&'static str>) -> Vec<&'static str> {
+    names.retain(|name| !["solutions", "command", "llvm"].contains(name));
+    names
+}
+
 impl Registry {
     pub(crate) fn graphs(&self) -> &coalesce::Plugins {
         &self.functions.toolbox.graphs
@@ -234,14 +240,14 @@ impl Registry {
         self.functions.method(&text.parse()?, Path::new(""))
     }
 
-    /// The names of the methods for graphs.
+    /// The names of the methods for graphs that need nothing but the graph.
     pub fn method_names(&self) -> Vec<&'static str> {
-        self.graphs().methods.names()
+        self_contained(self.graphs().methods.names())
     }
 
-    /// The names of the methods for functions.
+    /// The names of the methods for functions that need nothing but the function.
     pub fn allocator_names(&self) -> Vec<&'static str> {
-        self.functions.methods.names()
+        self_contained(self.functions.methods.names())
     }
 
     /// Reads a spelling that is right for graphs, for functions, or for both. If it is wrong for
@@ -257,7 +263,7 @@ impl Registry {
             (Some(graphs), Some(functions)) => functions.or(graphs),
             (Some(only), None) | (None, Some(only)) => only,
             (None, None) => {
-                let names = [self.method_names(), self.allocator_names()].concat();
+                let names = [graphs.methods.names(), functions.methods.names()].concat();
                 Err(Error::unknown(
                     "method",
                     name,

@@ -262,19 +262,17 @@ fn with_no_time_each_method_still_gives_a_checked_coloring() {
     let problem = generate::program(Shape::Challenge, 20_000, 6, 1).unwrap();
     let registry = Registry::default();
     for name in registry.method_names() {
-        if name != "solutions" {
-            let method = registry.method(name).unwrap();
-            let session = Session::new(0.0);
-            let hurried = method.solve(&problem, &session).unwrap();
-            assert_eq!(hurried.status, Status::Feasible, "{name}");
-            let stops = ["conservative", "brute-force", "recolor", "iterated", "pbqp"];
-            assert_eq!(session.was_cut_short(), stops.contains(&name), "{name}");
-            if session.was_cut_short() {
-                let unhurried = Session::new(600.0);
-                let usual = method.solve(&problem, &unhurried).unwrap();
-                assert!(!unhurried.was_cut_short(), "{name}");
-                assert_ne!(hurried.cost, usual.cost, "{name} did not stop");
-            }
+        let method = registry.method(name).unwrap();
+        let session = Session::new(0.0);
+        let hurried = method.solve(&problem, &session).unwrap();
+        assert_eq!(hurried.status, Status::Feasible, "{name}");
+        let stops = ["conservative", "brute-force", "recolor", "iterated", "pbqp"];
+        assert_eq!(session.was_cut_short(), stops.contains(&name), "{name}");
+        if session.was_cut_short() {
+            let unhurried = Session::new(600.0);
+            let usual = method.solve(&problem, &unhurried).unwrap();
+            assert!(!unhurried.was_cut_short(), "{name}");
+            assert_ne!(hurried.cost, usual.cost, "{name} did not stop");
         }
     }
 }

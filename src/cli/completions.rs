@@ -5,20 +5,21 @@ use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 use itertools::Itertools;
 
-/// Bash ends a word at `:` and at `=`, so this hands clap's function the whole method.
-const BASH_METHODS: &str = r#"
-_regopt_methods() {
+/// Bash ends a word at `:` and at `=`, so clap's function completes only a method's name.
+const BASH_OPTIONS: &str = r#"
+_regopt_options() {
     local line=${COMP_LINE:0:COMP_POINT}
     local word=${line##* }
     if [[ $word != *:* || ! $line =~ \ (-m|--method)\ +[^\ ]*$ ]]; then
         _regopt "$@"
         return
     fi
-    local COMP_WORDS=(regopt solve --method "$word") COMP_CWORD=3
-    _regopt regopt "$word" --method
+    # The options before the last one do not matter.
+    word=${word%%:*}:${word##*:}
+    COMPREPLY=($(compgen -W "SPELLINGS" -- "$word"))
     COMPREPLY=("${COMPREPLY[@]#"${word%"${word##*[:=]}"}"}")
 }
-complete -F _regopt_methods -o bashdefault -o default regopt
+complete -F _regopt_options -o bashdefault -o default regopt
 "#;
 
 /// Print a script that completes commands, flags, methods and their options in a shell
@@ -60,14 +61,20 @@ impl Completions {
             spellings(&graphs.methods, &graphs.toolbox),
             spellings(&functions.methods, &functions.toolbox),
         ];
-        let mut command = offering(
-            command,
-            &PossibleValuesParser::new(all.into_iter().flatten().unique()),
+        let (all, is_bash) = (
+            all.into_iter().flatten().unique().collect_vec(),
+            self.shell == Shell::Bash,
         );
-        let mut script = Vec::new();
+        let offered = all
+            .iter()
+            .filter(|spelling| !(is_bash && spelling.contains(':')));
+        let (mut command, mut script) = (
+            offering(command, &PossibleValuesParser::new(offered)),
+            Vec::new(),
+        );
         clap_complete::generate(self.shell, &mut command, "regopt", &mut script);
-        if self.shell == Shell::Bash {
-            script.extend(BASH_METHODS.bytes());
+        if is_bash {
+            script.extend(BASH_OPTIONS.replace("SPELLINGS", &all.join(" ")).bytes());
         }
         print(script)
     }

@@ -46,6 +46,17 @@ fn bash_completes_commands_flags_and_methods() {
         );
         assert_eq!(sandbox.shell(&script).trim(), expected, "{before} {start}");
     }
+    for (typed, expected) in [
+        ("optimal:route=r", "relaxation"),
+        ("per-color:cuts=tree:warm", "warm-start=on warm-start=off"),
+        ("chaitin-briggs:choice=", "chaitin bernstein"),
+    ] {
+        let script = format!(
+            "source ./script; COMP_LINE='regopt solve -m {typed}'; COMP_POINT=${{#COMP_LINE}}
+             _regopt_options; echo \"${{COMPREPLY[*]}}\""
+        );
+        assert_eq!(sandbox.shell(&script).trim(), expected, "{typed}");
+    }
     for shell in ["zsh", "fish"] {
         assert_has(
             &sandbox.run(0, &format!("completions {shell}")).out,

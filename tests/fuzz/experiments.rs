@@ -67,6 +67,7 @@ fn fuzz_results(file: &str, cases: u64) {
         "run rivals functions -m optimal -m pbqp --seeds 1,2 -j 1 -o out",
     );
     let rows = sandbox.read("out/runs.csv");
+    let progress = rows.split(',').position(|name| name == "progress").unwrap();
     let steady = |row: &str| {
         let cells = row.split(',');
         let cells = cells.map(|cell| {
@@ -75,13 +76,11 @@ fn fuzz_results(file: &str, cases: u64) {
                 .filter(|_| cell.contains('.'))
                 .map_or(cell, |_| "0.25")
         });
-        let row = cells.collect::<Vec<_>>().join(",");
-        let progress = if row.ends_with(',') {
-            "0.1:9: 0.2:7:3"
-        } else {
-            ""
-        };
-        format!("{row}{progress}\n")
+        let mut cells: Vec<_> = cells.collect();
+        if cells[progress] != "progress" {
+            cells[progress] = "0.1:9: 0.2:7:3";
+        }
+        cells.join(",") + "\n"
     };
     sandbox.write("out/runs.csv", rows.lines().map(steady).collect::<String>());
     let original = sandbox.read(file);
