@@ -36,6 +36,7 @@ impl Resident {
     }
 }
 
+/// The values in registers. Other live ones are in memory.
 type Held = BTreeMap<Value, Resident>;
 
 struct Reader<'a> {
