@@ -38,19 +38,11 @@ fn solve(method: &str, problem: &Problem) -> Answer {
 }
 
 /// The method must find and prove the optimum, where `None` is infeasibility.
-///
-/// Under weights in the billions it may leave a gap of a billionth of them, around the optimum.
 fn assert_proves(method: &str, problem: &Problem, optimum: Option<Cost>) {
     let answer = solve(method, problem);
-    let right = match (optimum, answer.bound.zip(answer.cost)) {
-        (Some(optimum), Some((bound, cost))) => {
-            (bound..=cost).contains(&optimum)
-                && cost - bound <= problem.weight() / 1_000_000_000
-                && (answer.status == Status::Optimal) == (bound == cost)
-                && answer.root_bound <= Some(optimum as f64 + 1e-3)
-        }
-        _ => optimum.is_none() && answer.status == Status::Infeasible,
-    };
+    let status = optimum.map_or(Status::Infeasible, |_| Status::Optimal);
+    let right = (answer.status, answer.cost, answer.bound) == (status, optimum, optimum)
+        && optimum.is_none_or(|optimum| answer.root_bound <= Some(optimum as f64 + 1e-3));
     assert!(
         right,
         "{method}: {answer:?}, not {optimum:?}, on\n{problem}"

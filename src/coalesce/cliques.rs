@@ -44,7 +44,7 @@ pub(crate) fn maximum_cardinality_order_from(graph: &Graph, first: &[Node]) -> V
 }
 
 /// Sorted cliques that together contain every interference between values.
-pub(super) fn cover(graph: &Graph) -> Vec<Vec<Node>> {
+fn cover(graph: &Graph) -> Vec<Vec<Node>> {
     let order = maximum_cardinality_order(graph);
     let mut position = vec![usize::MAX; graph.node_count()];
     // For a value whose earlier neighbors are one clique: that clique's index, with the value.
@@ -87,4 +87,11 @@ pub(crate) fn grow<'a>(graph: &Graph, candidates: impl Iterator<Item = &'a Node>
         }
     }
     clique
+}
+
+impl Graph {
+    /// Cliques of values that cover every interference: the maximal ones, on a chordal graph.
+    pub fn cliques(&self) -> &[Vec<Node>] {
+        self.cliques.get_or_init(|| cover(self))
+    }
 }

@@ -1,6 +1,6 @@
 //! The normal form in which methods see a problem.
 
-use super::{Affinity, Color, ColorSet, Cost, Edge, Node, Problem, cliques};
+use super::{Affinity, Color, ColorSet, Cost, Edge, Node, Problem};
 use petgraph::graph::{NodeIndex, UnGraph};
 use std::sync::OnceLock;
 
@@ -57,7 +57,7 @@ pub struct Graph {
     links: Lists<Link>,
     affinities: Vec<Affinity>,
     constant: Cost,
-    cliques: OnceLock<Vec<Vec<Node>>>,
+    pub(super) cliques: OnceLock<Vec<Vec<Node>>>,
 }
 
 /// A graph before it is normalized.
@@ -261,11 +261,6 @@ impl Graph {
     /// The weight of the affinities that every coloring splits, and that the graph leaves out.
     pub fn constant(&self) -> Cost {
         self.constant
-    }
-
-    /// Cliques of values that cover every interference: the maximal ones, on a chordal graph.
-    pub fn cliques(&self) -> &[Vec<Node>] {
-        self.cliques.get_or_init(|| cliques::cover(self))
     }
 
     /// The weight of the affinities that a coloring splits, without the constant.

@@ -118,12 +118,25 @@ impl Driver<'_> {
         let output = output.map_or("-".into(), |path| std::mem::replace(path, "-".into()));
         let ir = run(&mut command(&job))?;
 
-        let with = |more: &[String]| [&llc_options(&job), more].concat();
-        let mir = llc(
-            &machine,
-            &with(&[format!("-stop-after={}", machine.facts.stop_after)]),
-            &ir,
-        )?;
+        let mut options = llc_options(&job);
+        // A shrink-wrapped stack probe destroys a register that may be live.
+        if String::from_utf8_lossy(&ir).contains("\"probe-stack\"") {
+            options.push("-enable-shrink-wrap=false".into());
+        }
+        let with = |more: &[String]| [&options, more].concat();
+        let stop = format!("-stop-after={}", machine.facts.stop_after);
+        let mir = if machine.facts.triple.starts_with("riscv") {
+            // MIR does not record that this pass gives locals a shared base register, so it is skipped.
+            let early = llc(
+                &machine,
+                &with(&["-stop-before=localstackalloc".into()]),
+                &ir,
+            )?;
+            let resume = ["-x=mir".into(), "-start-after=localstackalloc".into(), stop];
+            llc(&machine, &with(&resume), &early)?
+        } else {
+            llc(&machine, &with(&[stop]), &ir)?
+        };
         let stem = Path::new(&source)
             .file_stem()
             .unwrap_or_default()

@@ -4,7 +4,6 @@ use super::Fault;
 use super::body::Body;
 use super::lower::{Lowered, STACK_ALIGNMENT, absorb_copies};
 use super::machine::Machine;
-use super::peer::{ALLOCATORS, Output};
 use super::syntax::leading_number;
 use crate::allocate::{Function, Target};
 use crate::{Error, Result, files};
@@ -32,6 +31,17 @@ pub(super) struct Document {
     pub range: Range<usize>,
     pub line: usize,
     function: OnceLock<Result<Function, Refusal>>,
+}
+
+/// The values of `regalloc`, the default first.
+pub(super) const ALLOCATORS: [&str; 3] = ["greedy", "basic", "pbqp"];
+
+/// A tagged module after allocation.
+pub(super) struct Output {
+    pub text: String,
+    pub documents: Vec<Document>,
+    /// By the number of a metadata node: the line that it tags, counted within its function.
+    pub tags: FxHashMap<usize, usize>,
 }
 
 /// The functions of a `.mir` file. Each is parsed when it is first asked for.
@@ -261,8 +271,12 @@ impl Module {
                 Refusal::Malformed(Error::at_line(&self.file, line, why))
             }
         };
-        let attributes = &self.attributes[index];
-        let mut body = Body::parse(&self.text[range.clone()], *line).map_err(refusal)?;
+        let (attributes, text) = (&self.attributes[index], &self.text[range.clone()]);
+        // Only an allocator marks registers so, and only the prologue's pass fills in the saves.
+        if text.contains(" renamable $") || text.contains("isCalleeSavedInfoValid: true") {
+            return Err(Refusal::Unsupported("MIR that is allocated already".into()));
+        }
+        let mut body = Body::parse(text, *line).map_err(refusal)?;
         absorb_copies(&self.machine, &mut body, attributes);
         let lowered = Lowered::new(&self.machine, &body, name, attributes).map_err(refusal)?;
         Ok(work(&body, lowered))

@@ -57,6 +57,17 @@ impl Machine {
         let fold = folds.find(|fold| fold.0 == position)?;
         Some((&fold.1, false))
     }
+
+    /// Whether a two-address instruction still has a result of its own, as in SSA form. Those are
+    /// the instructions that can fold a second input, or a result together with an input.
+    fn has_loose_tie(&self, line: &Line) -> bool {
+        let name = |at: usize| Some(line.tokens.get(at)?.register?.name);
+        let mut folds = self.folds.get(line.opcode).into_iter().flatten();
+        matches!((name(0), name(1)), (Some(Name::Virtual(result)), Some(Name::Virtual(input))) if result != input)
+            && line.results == 1
+            && !self.facts.untied.contains(line.opcode)
+            && folds.any(|fold| fold.0 != 1)
+    }
 }
 
 /// Whether the first two operands read the same register.
@@ -174,6 +185,9 @@ impl Values<'_> {
         let (facts, opcode) = (&self.machine.facts, line.opcode);
         if let Some((_, feature)) = REFUSED.iter().find(|entry| opcode.starts_with(entry.0)) {
             return Err(Fault::Unsupported((*feature).into()));
+        }
+        if self.machine.has_loose_tie(line) {
+            return Err(Fault::Unsupported("MIR in SSA form".into()));
         }
         let has_high_byte = self.has_high_byte(line);
         let is_constrained =

@@ -4,7 +4,7 @@
 //! the tags tell the function's own instructions from what the allocator added.
 
 use super::body::Body;
-use super::module::{Document, Module, documents};
+use super::module::{ALLOCATORS, Module, Output, documents};
 use super::syntax::{Line, leading_number, spell};
 use super::tools::llc;
 use super::trace::Trace;
@@ -13,25 +13,14 @@ use crate::allocate::{Allocator, Reference, Task, check};
 use crate::core::Options;
 use crate::{Error, Result};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-/// The values of `regalloc`, the default first.
-pub(super) const ALLOCATORS: [&str; 3] = ["greedy", "basic", "pbqp"];
 /// Above the numbers of a module's own metadata.
 const FIRST_TAG: usize = 1 << 30;
 
 /// The method `llvm:regalloc=greedy|basic|pbqp`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Peer(usize);
-
-/// A tagged module after allocation.
-pub(super) struct Output {
-    text: String,
-    documents: Vec<Document>,
-    /// By the number of a metadata node: the line that it tags, counted within its function.
-    tags: FxHashMap<usize, usize>,
-}
 
 fn tag(line: &Line, offset: usize) -> String {
     // MIR wants annotations in a fixed order.

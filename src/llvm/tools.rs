@@ -2,9 +2,14 @@
 
 use super::VERSION;
 use super::machine::Machine;
+use crate::core::process::set_limit;
 use crate::{Error, Result};
 use std::io::{Seek, Write};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+
+/// The processor time that llc has for a whole file. It is no part of any function's limit.
+const FILE_SECONDS: u64 = 1800;
 
 /// A command for `clang` or `llc` of our version.
 pub(super) fn find(tool: &str) -> Result<Command> {
@@ -53,7 +58,10 @@ pub(super) fn llc(machine: &Machine, arguments: &[String], input: &[u8]) -> Resu
         "-o",
         "-",
     ];
-    run(find("llc")?
+    let mut llc = find("llc")?;
+    // SAFETY: `set_limit` makes only system calls, which are allowed after a fork.
+    unsafe { llc.pre_exec(|| set_limit(libc::RLIMIT_CPU, FILE_SECONDS)) };
+    run(llc
         .args(common)
         .args(&machine.facts.flags)
         .args(arguments)

@@ -73,11 +73,11 @@ fn small_program(rng: &mut Rng, target: &Target, frequencies: Frequencies) -> Pr
     }
 }
 
-/// No method may claim more than is true, and those for which `must_prove` holds reach the optimum.
-fn compare(frequencies: Frequencies, has_dear_swaps: bool, must_prove: fn(&str) -> bool) {
+/// Every exact method must find the optimum and prove it.
+fn compare(frequencies: Frequencies, has_dear_swaps: bool) {
     let registry = Registry::default();
     let seeds = std::env::var("REGOPT_SEEDS").map_or(40, |count| count.parse().unwrap());
-    let (mut costly, mut proofs) = (0, 0);
+    let mut costly = 0;
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
         let target = target(rng, frequencies, has_dear_swaps);
@@ -92,42 +92,74 @@ fn compare(frequencies: Frequencies, has_dear_swaps: bool, must_prove: fn(&str) 
         let optimum = exhaustive::optimum(&program.function, &target, least + 1);
         let optimum = optimum.unwrap_or_else(|| panic!("{}", case("exhaustive search")));
         for (&method, answer) in EXACT.iter().zip(&answers) {
-            let (bound, case) = (answer.bound.unwrap(), case(method));
-            assert!(bound <= optimum, "{case}: bound {bound}, optimum {optimum}");
-            if must_prove(method) || answer.status == Status::Optimal {
-                assert_eq!(
-                    (answer.status, cost(answer)),
-                    (Status::Optimal, optimum),
-                    "{case}"
-                );
-                proofs += 1;
-            }
+            let found = (answer.status, cost(answer));
+            assert_eq!(
+                found,
+                (Status::Optimal, optimum),
+                "{}: {}",
+                case(method),
+                answer.message
+            );
         }
         costly += u64::from(optimum > 0);
     }
-    let runs = seeds * EXACT.len() as u64;
-    println!("{frequencies:?}: {costly} of {seeds} with a cost, {proofs} of {runs} runs proven");
-    assert!(costly > seeds / 2 && proofs > runs / 2);
+    assert!(costly > seeds / 2, "only {costly} have a cost");
 }
 
 #[test]
 fn other_prices() {
-    compare(Frequencies::AsGenerated, false, |_| true);
+    compare(Frequencies::AsGenerated, false);
 }
 
 #[test]
 fn code_size() {
-    compare(Frequencies::Unweighted, false, |_| true);
+    compare(Frequencies::Unweighted, false);
 }
 
-/// The models charge a cycle as copies, so a gap may stay.
 #[test]
 fn swaps_that_are_dearer_than_copies() {
-    compare(Frequencies::AsGenerated, true, |_| false);
+    compare(Frequencies::AsGenerated, true);
 }
 
-/// A floating-point solver's word does not count here, so only `optimal` has to finish.
 #[test]
 fn near_ties_among_huge_frequencies() {
-    compare(Frequencies::NearTies, false, |method| method == "optimal");
+    compare(Frequencies::NearTies, false);
+}
+
+/// Two values want each other's registers, and the cheapest way is not the swap.
+#[test]
+fn a_dear_swap_is_avoided_with_a_proof() {
+    let registry = Registry::default();
+    let (mut swapping, mut avoided) = (0, 0);
+    for seed in 0..150 {
+        let source = Target::load("m68k").unwrap().source;
+        let priced = |swap: i64| {
+            let mut file: toml::Table = source.parse().unwrap();
+            for (key, price) in [("swap", swap), ("load", 7), ("store", 7), ("preference", 7)] {
+                file["prices"][key] = price.into();
+            }
+            let target = Target::parse("m68k", &file.to_string())
+                .unwrap()
+                .shrunk(3)
+                .unwrap();
+            solve(
+                &registry,
+                "optimal",
+                &Program::generate(&target, 18, seed).unwrap(),
+            )
+            .unwrap()
+        };
+        if priced(1).overhead.unwrap().swaps > 0 {
+            let answer = priced(9);
+            assert_eq!(
+                answer.status,
+                Status::Optimal,
+                "seed {seed}: {}",
+                answer.message
+            );
+            swapping += 1;
+            avoided += usize::from(answer.overhead.unwrap().swaps == 0);
+        }
+    }
+    assert!(swapping > 5 && avoided > 5, "{swapping}, {avoided}");
 }

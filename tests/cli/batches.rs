@@ -173,3 +173,19 @@ fn the_demo_experiment_runs() {
     sandbox.run(0, "run demo.toml rivals -o out");
     assert_has(&sandbox.outcomes().join("\n"), "solver=cbc optimal 5");
 }
+
+#[test]
+fn files_whose_names_differ_in_a_byte_that_is_not_utf_8_each_get_a_row() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(r"mkdir in; cp rivals in/$'g\xfe'; cp rivals in/$'g\xff'");
+    sandbox.run(0, "run in -m optimal -o out");
+    assert_eq!(
+        sandbox.outcomes(),
+        ["g%FE optimal optimal 5", "g%FF optimal optimal 5"]
+    );
+    sandbox.shell("cp rivals in/g%FF");
+    assert_has(
+        &sandbox.run(2, "run in -o other").err,
+        "another instance is named `g%FF`",
+    );
+}

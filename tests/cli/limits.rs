@@ -71,3 +71,52 @@ fn an_exact_method_out_of_memory_keeps_its_coloring() {
         assert_eq!(answer["status"], "feasible", "{arguments}");
     }
 }
+
+#[test]
+fn an_allocation_that_was_just_found_survives_the_memory_limit() {
+    let sandbox = Sandbox::with_plugins();
+    sandbox.write("f.fn", "function keep(x)\ncall f()\nret x\n");
+    let answer = sandbox.solve("f.fn -m goodwin-wilken:cuts=hoards --memory-limit 32MiB -o f.sol");
+    assert_has(answer["message"].as_str().unwrap(), "memory limit");
+    assert_has(
+        &sandbox.run(0, "check f.fn f.sol").out,
+        &format!("cost {}", answer["cost"]),
+    );
+}
+
+#[test]
+fn a_run_is_not_charged_for_the_memory_of_an_earlier_one() {
+    let sandbox = Sandbox::with_plugins();
+    sandbox.run(
+        0,
+        "run rivals -m leaking -m greedy --seeds 1,2,3 -j 1 --memory-limit 64MiB -o out",
+    );
+    for row in sandbox.table("out/runs.csv") {
+        let mib: f64 = row["peak_mib"].parse().unwrap();
+        let expected = if row["method"] == "leaking" {
+            29.0..36.0
+        } else {
+            0.0..6.0
+        };
+        assert!(
+            row["status"] == "feasible" && expected.contains(&mib),
+            "{row:?}"
+        );
+    }
+}
+
+#[test]
+fn reading_a_large_file_is_no_part_of_a_function_s_limit() {
+    let sandbox = Sandbox::new();
+    sandbox.run(
+        0,
+        "generate --instructions 300 --functions 1500 -o large.fn",
+    );
+    sandbox.write(
+        "large.fn",
+        sandbox.read("large.fn") + "function tiny(x)\nret x\n",
+    );
+    let answer = sandbox
+        .solve("large.fn --function tiny -m priority --time-limit 0.01 --memory-limit 32MiB");
+    assert_eq!(answer["status"], "feasible");
+}

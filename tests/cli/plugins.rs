@@ -37,3 +37,33 @@ fn an_illegal_coloring_is_an_error_and_is_not_written() {
     assert_has(&printed.err, "`all-zero` gave an illegal coloring");
     assert!(!sandbox.path("sol").exists());
 }
+
+#[test]
+fn a_solver_s_word_that_there_is_no_solution_needs_a_ray() {
+    let answer = Sandbox::with_plugins().solve("rivals -m grund-hack:solver=pessimist");
+    assert_eq!(
+        [&answer["status"], &answer["evidence"]],
+        ["feasible", "exact"]
+    );
+    assert_has(answer["message"].as_str().unwrap(), "could not be verified");
+}
+
+#[test]
+fn an_option_that_is_declared_twice_is_an_error() {
+    let printed = Sandbox::with_plugins().run(2, "solve rivals -m twice");
+    assert_has(&printed.err, "declare the option `reduce` twice");
+}
+
+#[test]
+fn each_bound_names_its_evidence() {
+    let sandbox = Sandbox::new();
+    for (method, evidence) in [
+        ("optimal:reduce=none:route=elimination", Some("exact")),
+        ("per-color:reduce=none", Some("duals")),
+        ("grund-hack:cuts=none", Some("solver")),
+        ("greedy", None),
+    ] {
+        let answer = sandbox.solve(&format!("rivals -m {method}"));
+        assert_eq!(answer["evidence"].as_str(), evidence, "{method}");
+    }
+}

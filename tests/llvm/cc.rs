@@ -213,3 +213,63 @@ fn missing_llvm_says_what_to_install() {
         "install clang-19 llvm-19",
     );
 }
+
+/// What a C program prints when `regopt cc` builds it for a target.
+fn printed_by(source: &str, target: &str, flags: &str) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.c", source);
+    sandbox.run(
+        0,
+        &format!("cc --target {target} -- -O2 -static {flags} p.c -o p"),
+    );
+    sandbox.shell(if target == "riscv64" {
+        "qemu-riscv64 ./p"
+    } else {
+        "./p"
+    })
+}
+
+#[test]
+fn locals_beyond_the_reach_of_an_offset_keep_their_places() {
+    let source = r#"int printf(const char *, ...);
+        __attribute__((noinline)) void print(long *x, long *y, char *z) { printf("%ld %ld%s", *x, *y, z); }
+        __attribute__((noinline)) void frame(long n) {
+            long first; _Alignas(16) long second; char padding[5000];
+            padding[0] = 0; first = n; second = 2 * n; print(&first, &second, padding);
+        }
+        int main(int count, char **) { frame(count + 6); }"#;
+    assert_eq!(printed_by(source, "riscv64", "-std=c2x"), "7 14");
+}
+
+#[test]
+fn a_stack_probe_destroys_no_live_register() {
+    let source = r#"int printf(const char *, ...);
+        __attribute__((noinline)) void print(char *room, long n) { *room = 1; printf("%ld", n); }
+        __attribute__((noinline)) long probed(long *in) {
+            long w = in[0] * 3, x = in[1] * 5, y = in[2] * 11, z = in[3] * 13;
+            if (w + x + y + z != 32) return 0;
+            char room[90000]; print(room, (w ^ x) * (y ^ z)); return 0;
+        }
+        int main(void) { static long in[] = {1, 1, 1, 1}; long *volatile p = in; return probed(p); }"#;
+    assert_eq!(
+        printed_by(source, "x86-64", "-fstack-clash-protection"),
+        "36"
+    );
+}
+
+#[test]
+fn mir_from_before_or_after_allocation_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.c", "int f(int x, int y) { return (x - y) * (x ^ y); }");
+    sandbox.shell("clang-19 -O2 -S -emit-llvm p.c");
+    for (pass, reason) in [
+        ("finalize-isel", "SSA form"),
+        ("virtregrewriter", "allocated already"),
+        ("prologepilog", "allocated already"),
+    ] {
+        sandbox.shell(&format!("llc-19 -O2 -stop-after={pass} p.ll -o p.mir"));
+        let answer = sandbox.solve("p.mir");
+        assert_eq!(answer["status"], "unsupported", "{pass}");
+        assert_has(answer["message"].as_str().unwrap(), reason);
+    }
+}

@@ -61,6 +61,11 @@ impl<'a> CostModel<'a> {
         self.prices.copy * self.frequencies[at]
     }
 
+    /// The same move as part of a cycle.
+    pub fn swap(&self, at: usize, _value: Value) -> Cost {
+        self.prices.swap * self.frequencies[at]
+    }
+
     /// Whether any copy costs anything.
     pub fn charges_copies(&self) -> bool {
         self.prices.copy > 0

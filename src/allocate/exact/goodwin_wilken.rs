@@ -4,11 +4,13 @@ use super::settings::{Root, Settings};
 use super::solve::{Purpose, Report, Solve};
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::model::assignment::as_stated;
+use crate::allocate::model::cycle::{Cycle, dear_cycles};
 use crate::allocate::model::shape::{Points, Shape};
 use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Allocator, Task};
 use crate::core::{Bound, Options, Result};
 use crate::mip::{Effort, Ending, Model};
+use std::collections::BTreeSet;
 
 /// The largest [size](Shape::size) of a full model. HiGHS needs about 1 KiB for each unit.
 const MAX_SIZE: usize = 1_000_000;
@@ -35,30 +37,57 @@ impl GoodwinWilken {
         }
     }
 
-    /// Solves the full model, from the task's best allocation.
+    /// Solves the full model, from the task's best allocation. While the optimum has cycles of copies
+    /// that the model underprices, it is solved again with their prices.
     pub fn prove(&self, task: &Task) -> Result<()> {
-        let (shape, deadline) = (
-            Shape::registers(task.target, self.points),
-            task.session.deadline,
-        );
-        if shape.size(task.function) > MAX_SIZE {
-            task.say("the function is too large for the full integer program");
+        let mut cycles = BTreeSet::new();
+        loop {
+            let points = if cycles.is_empty() {
+                self.points
+            } else {
+                Points::All
+            };
+            let (shape, known) = (Shape::registers(task.target, points), cycles.len());
+            if shape.size(task.function) > MAX_SIZE {
+                task.say("the function is too large for the full integer program");
+                return Ok(());
+            }
+            match self.solve(task, shape, &mut cycles)? {
+                Ending::Infeasible(evidence) => task.raise_bound(Bound::infeasible(evidence)),
+                Ending::Finished(()) if task.is_closed() => {}
+                Ending::Finished(()) if cycles.len() > known => continue,
+                Ending::Finished(()) => {
+                    task.say("the model's optimum is below the cost of its allocation")
+                }
+                Ending::OutOfTime(_) | Ending::Inconclusive => {}
+            }
             return Ok(());
         }
+    }
 
-        let ending = Solve::start(&self.settings, task, shape, Purpose::Proof)?.finish(
-            deadline,
+    /// Solves one model with the prices of `cycles`, which gains those of its solutions.
+    fn solve(&self, task: &Task, shape: Shape, cycles: &mut BTreeSet<Cycle>) -> Result<Ending<()>> {
+        let mut solve = Solve::start(&self.settings, task, shape, Purpose::Proof)?;
+        let (separator, model) = (&mut solve.separator, &mut solve.planes.model);
+        let charge = |cycle: &Cycle| cycle.charge(&separator.vars, model);
+        let breaks: Vec<_> = cycles.iter().flat_map(charge).collect();
+        if !cycles.is_empty() {
+            separator.learn(model);
+        }
+        solve.finish(
+            task.session.deadline,
             &mut Report {
                 bound: &mut |bound| task.raise_bound(bound),
                 solution: &mut |vars, model, values| {
-                    task.offer(as_stated(vars, model, values)?).map(drop)
+                    let mut allocation = as_stated(vars, model, values)?;
+                    for broken in &breaks {
+                        broken.apply(vars, model, values, &mut allocation);
+                    }
+                    cycles.extend(dear_cycles(vars, &allocation));
+                    task.offer(allocation).map(drop)
                 },
             },
-        )?;
-        if let Ending::Infeasible(evidence) = ending {
-            task.raise_bound(Bound::infeasible(evidence));
-        }
-        Ok(())
+        )
     }
 }
 

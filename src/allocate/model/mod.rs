@@ -10,6 +10,7 @@ pub(super) mod builder;
 mod capacity;
 pub(super) mod copy_path;
 mod cut;
+pub(super) mod cycle;
 pub(super) mod encoding;
 mod instruction;
 mod rows;

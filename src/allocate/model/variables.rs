@@ -1,7 +1,7 @@
 //! A function model's variables by what they mean.
 
 use super::shape::Shape;
-use super::state::{Change, Link, Occupant, Phase, State};
+use super::state::{Change, Link, Moment, Occupant, Phase, State};
 use crate::allocate::cost::CostModel;
 use crate::allocate::ir::surroundings::Surroundings;
 use crate::allocate::{Function, Instruction, Liveness, Registers, Target, Value};
@@ -86,12 +86,16 @@ impl<'a> Variables<'a> {
     }
 
     fn state(&self, value: Value, at: usize) -> &State {
+        self.state_in(value, Phase::Read.at(at))
+    }
+
+    pub(crate) fn state_in(&self, value: Value, Moment { at, phase }: Moment) -> &State {
         let first = self.function.blocks[self.block_of(at)].instructions.start;
         let mut latest_first = self.changes[first..=at]
             .iter()
             .flatten()
             .rev()
-            .skip(1)
+            .skip(Phase::Write as usize - phase as usize)
             .flatten();
         let change = latest_first.find(|change| change.value == value);
         &self.states[change
