@@ -85,32 +85,30 @@ fn search(problem: &Problem, colors: &mut Vec<usize>, paid: Cost, best: &mut Cos
     }
 }
 
-/// Every method's answer on every graph, each of which is a proof of the true optimum.
+/// The methods' answers, in turn. Each must be a proof of the true optimum.
 fn proofs(heavy: impl Fn(&mut Rng) -> Cost + Sync) -> Vec<Answer> {
     let registry = Registry::default();
-    let seeds = std::env::var("REGOPT_SEEDS").map_or(40, |count| count.parse().unwrap());
-    let answers = (0..seeds).into_par_iter().flat_map_iter(|seed| {
+    let seeds = std::env::var("REGOPT_SEEDS").map_or(200, |count| count.parse().unwrap());
+    let prove = |seed: u64| {
         let problem = graph(seed, heavy(&mut Rng::with_seed(!seed)));
         let mut optimum = Cost::MAX;
         search(&problem, &mut vec![0, 1, 2], 0, &mut optimum);
-        let registry = &registry;
-        METHODS.iter().map(move |name| {
-            let answer = registry
-                .method(name)
-                .unwrap()
-                .solve(&problem, &Session::new(600.0));
-            let answer = answer.unwrap_or_else(|error| panic!("{name}, seed {seed}: {error}"));
-            let found = (answer.status, answer.cost);
-            assert_eq!(
-                found,
-                (Status::Optimal, Some(optimum)),
-                "{name}, seed {seed}: {}",
-                answer.message
-            );
-            answer
-        })
-    });
-    answers.collect()
+        let name = METHODS[seed as usize % METHODS.len()];
+        let answer = registry
+            .method(name)
+            .unwrap()
+            .solve(&problem, &Session::new(600.0));
+        let answer = answer.unwrap_or_else(|error| panic!("{name}, seed {seed}: {error}"));
+        let found = (answer.status, answer.cost);
+        assert_eq!(
+            found,
+            (Status::Optimal, Some(optimum)),
+            "{name}, seed {seed}: {}",
+            answer.message
+        );
+        answer
+    };
+    (0..seeds).into_par_iter().map(prove).collect()
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::{Cost, Node};
 pub const MAX_REGISTERS: usize = 64;
 /// The most nodes that a problem may have, registers included.
 pub const MAX_NODES: usize = 4_000_000;
-/// The largest total weight. Past it the solvers return false proofs.
+/// The largest total weight. Elimination computes exactly up to it.
 pub const MAX_WEIGHT: Cost = 1_000_000_000_000;
 
 /// A wish that two nodes get the same color.
@@ -74,9 +74,7 @@ impl Problem {
     pub fn add_affinity(&mut self, u: usize, v: usize, weight: Cost) -> Result<(), String> {
         let (u, v) = (self.node(u)?, self.node(v)?);
         if weight > MAX_WEIGHT - self.weight {
-            return Err(
-                "the total weight passes 1e12, above which solvers give false proofs".into(),
-            );
+            return Err("the total weight passes the limit of 1e12".into());
         }
         self.weight += weight;
         self.affinities.push(Affinity { u, v, weight });

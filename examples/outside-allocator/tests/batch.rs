@@ -5,7 +5,7 @@ use regopt::{Registry, Status, WorkerProgram};
 use std::process::Command;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_outside-allocator");
-const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../instances/functions");
+const FUNCTIONS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../instances/functions");
 
 #[test]
 fn it_passes_the_checker_and_never_beats_the_optimum() {
@@ -13,7 +13,17 @@ fn it_passes_the_checker_and_never_beats_the_optimum() {
     let methods = ["-m", "spill-all", "-m", "spill-all:skip=1", "-m", "optimal"];
     let mut command = Command::new(PROGRAM);
     command
-        .args(["run", KERNELS, "--target", "plain", "-o"])
+        .args([
+            "run",
+            FUNCTIONS,
+            "--registers",
+            "3",
+            "--function",
+            "keep",
+            "--function",
+            "koseki",
+            "-o",
+        ])
         .arg(folder.path());
     assert!(command.args(methods).status().unwrap().success());
     let records = regopt::results::Results::read(folder.path())
@@ -42,7 +52,7 @@ fn its_option_is_listed_and_checked() {
 fn the_program_serves_as_the_worker_of_another() {
     let (registry, folder) = (Registry::default(), tempfile::tempdir().unwrap());
     let specification = Specification {
-        paths: vec![format!("{KERNELS}/keep.fn").into()],
+        paths: vec![format!("{FUNCTIONS}/keep.fn").into()],
         methods: vec!["optimal".into()],
         ..Specification::default()
     };

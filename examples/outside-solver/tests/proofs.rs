@@ -23,7 +23,7 @@ fn solve(file: &str, text: &str, method: &str) -> [String; 3] {
 
 #[test]
 fn it_proves_optima_and_infeasibility_from_its_duals() {
-    let function = include_str!("../../../instances/functions/koseki.fn");
+    let function = include_str!("../../../instances/functions/keep.fn");
     // No two of five values in a ring share a color, which two colors cannot do.
     let ring = "7 2  2 3 -1  3 4 -1  4 5 -1  5 6 -1  6 2 -1";
     let graph =
