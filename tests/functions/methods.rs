@@ -206,9 +206,11 @@ fn cbc_takes_a_start_where_its_preprocessing_would_add_columns() {
 }
 
 #[test]
-fn regalloc2_declines_a_jump_that_clobbers() {
-    let text = "function f(x)\nbranch x, a, b\na:\njump b clobbers r0\nb:\nret x";
-    let programs = Program::parse("f.fn", text, None, Some(2)).unwrap();
-    let answer = solve("regalloc2", &programs[0]).unwrap();
-    assert_eq!(answer.status, Status::Unsupported);
+fn regalloc2_takes_clobbers_on_a_jump_and_beside_a_tie() {
+    let jump = "function f(x)\nbranch x, a, b\na:\njump b clobbers r0\nb:\nret x";
+    let tie = "function f(x, y)\nz = sub x[tied], y[r1] clobbers r1\nw = mul z, y\nret w";
+    for (text, registers) in [(jump, Some(2)), (tie, None)] {
+        let programs = Program::parse("f.fn", text, None, registers).unwrap();
+        assert!(judge("regalloc2", &programs[0], text).is_some());
+    }
 }

@@ -1,15 +1,17 @@
 //! A function as regalloc2 wants it: SSA with block parameters, and constraints on operands alone.
 
-use super::machine::{CLASSES, limit, number_registers};
+use super::machine::{limit, number_registers};
 use crate::allocate::heuristics::{phis, spills};
 use crate::allocate::ir::surroundings::{Phases, Surroundings};
-use crate::allocate::{Function, Liveness, Registers, Role, Target, Value};
+use crate::allocate::{self, Function, Liveness, Register, Registers, Role, Target, Value};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use regalloc2::{
     Block, Inst, InstRange, Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet,
     RegClass, VReg,
 };
+
+pub(super) const TOO_FEW: &str = "it found too few registers for an instruction";
 
 #[derive(Default)]
 pub(super) struct Input {
@@ -35,6 +37,8 @@ pub(super) struct Input {
 
 struct Builder<'a> {
     function: &'a Function,
+    target: &'a Target,
+    fixes_ties: bool,
     input: Input,
     general: Registers,
     /// By value: its latest name.
@@ -53,6 +57,45 @@ impl Builder<'_> {
         self.names[value]
     }
 
+    /// For each operand, its register if we choose that. regalloc2 can limit an operand only to the
+    /// first registers, and a result that reuses an input inherits no limit. Such a result also
+    /// makes all other inputs last to the end of the instruction, where their registers may be taken.
+    fn fixed(&self, at: usize, busy: Phases<Registers>) -> Vec<Option<Register>> {
+        let instruction = &self.function.instructions[at];
+        let given = |operand: &allocate::Operand| operand.allowed.single();
+        let inputs: Registers = instruction.reads().filter_map(given).collect();
+        let results: Registers = instruction.writes().filter_map(given).collect();
+        let is_input_lost = !(inputs & (results | instruction.clobbers)).is_empty();
+        let mut taken = inputs | results | busy.union();
+        let mut chosen: Vec<(Value, Register)> = Vec::new();
+        let choose = |operand: &allocate::Operand| {
+            let is_tied = operand.role == Role::Tied;
+            let room = (limit(&self.input.registers, operand.allowed) - taken).len();
+            let needs_help = match self.is_limited(operand) {
+                true => is_tied || room < instruction.operands.len(),
+                false => is_tied && (is_input_lost || self.fixes_ties),
+            };
+            if !needs_help || given(operand).is_some() {
+                return given(operand);
+            }
+            let twin = chosen.iter().find(|(value, register)| {
+                *value == operand.value && operand.allowed.contains(*register)
+            });
+            let free = operand.allowed - taken;
+            let spared = (free - instruction.clobbers).first().or(free.first());
+            let register = twin.map(|twin| twin.1).or(spared)?;
+            taken.insert(register);
+            chosen.push((operand.value, register));
+            Some(register)
+        };
+        instruction.operands.iter().map(choose).collect()
+    }
+
+    /// Whether an operand refuses some register that regalloc2 could give it.
+    fn is_limited(&self, operand: &allocate::Operand) -> bool {
+        operand.allowed != self.target.bank_of(operand.allowed) & self.general
+    }
+
     /// regalloc2 has no copies. Their two ends are asked to share a register, which it makes true
     /// with a move of its own where it must.
     fn constraint(
@@ -61,13 +104,16 @@ impl Builder<'_> {
         position: usize,
         busy: Phases<Registers>,
         may_fold: &mut bool,
-    ) -> OperandConstraint {
+    ) -> Result<OperandConstraint, String> {
         let (instruction, values) = (&self.function.instructions[at], &self.function.values);
         let operand = &instruction.operands[position];
-        if values[operand.value].pinned || operand.allowed.len() == 1 {
-            return OperandConstraint::FixedReg(self.register(operand.allowed));
-        } else if operand.allowed != values[operand.value].class {
-            return OperandConstraint::Limit(limit(&self.input.registers, operand.allowed));
+        if self.is_limited(operand) {
+            return match limit(&self.input.registers, operand.allowed).len() {
+                count if count > 1 && operand.role != Role::Tied => {
+                    Ok(OperandConstraint::Limit(count))
+                }
+                _ => Err(TOO_FEW.into()),
+            };
         }
         let busy_for_operand = if operand.role.writes() {
             busy.writing
@@ -80,26 +126,30 @@ impl Builder<'_> {
         if let Some(partner) = partner.filter(|partner| partner.allowed.is_subset(operand.allowed))
         {
             if !values[partner.value].pinned && position == 0 {
-                return OperandConstraint::Reuse(1);
+                return Ok(OperandConstraint::Reuse(1));
             } else if values[partner.value].pinned
                 && (partner.allowed & busy_for_operand).is_empty()
             {
-                return OperandConstraint::FixedReg(self.register(partner.allowed));
+                return Ok(OperandConstraint::FixedReg(self.register(partner.allowed)));
             }
         }
         let folds = operand.role != Role::Tied
             && *may_fold
             && spills::can_fold(self.function, instruction, position);
         *may_fold &= !folds;
-        if folds {
-            OperandConstraint::Any
-        } else {
-            OperandConstraint::Reg
-        }
+        Ok(match folds {
+            true => OperandConstraint::Any,
+            false => OperandConstraint::Reg,
+        })
     }
 
     /// `pinned` are the pinned values that outlive the instruction.
-    fn add_instruction(&mut self, at: usize, around: &Surroundings, pinned: &[Value]) {
+    fn add_instruction(
+        &mut self,
+        at: usize,
+        around: &Surroundings,
+        pinned: &[Value],
+    ) -> Result<(), String> {
         let (function, mut may_fold) = (self.function, true);
         let instruction = &function.instructions[at];
         let read =
@@ -114,8 +164,12 @@ impl Builder<'_> {
             .map(|o| self.names[o.value])
             .collect_vec();
         let (mut operands, mut later) = (Vec::new(), Vec::new());
+        let fixed = self.fixed(at, around.busy);
         for (position, operand) in instruction.operands.iter().enumerate() {
-            let constraint = self.constraint(at, position, around.busy, &mut may_fold);
+            let constraint = match fixed[position] {
+                Some(register) => OperandConstraint::FixedReg(self.input.registers[register]),
+                None => self.constraint(at, position, around.busy, &mut may_fold)?,
+            };
             operands.push(match operand.role {
                 Role::Use if pinned.contains(&operand.value) => {
                     continue_in(inputs[position], constraint)
@@ -143,15 +197,24 @@ impl Builder<'_> {
         }
         operands.extend(later);
         self.input.operands[at] = operands;
-        let clobbers = (instruction.clobbers & self.general) - around.busy.writing;
+        let results = instruction.operands.iter().zip(fixed);
+        let results =
+            results.filter_map(|(operand, fixed)| fixed.filter(|_| operand.role.writes()));
+        let clobbers =
+            (instruction.clobbers & self.general) - around.busy.writing - results.collect();
         self.input.clobbers[at] = clobbers
             .iter()
             .map(|register| self.input.registers[register])
             .collect();
+        Ok(())
     }
 
     /// Returns the names of the values that are live into each block.
-    fn add_blocks(&mut self, around: &[Surroundings], liveness: &Liveness) -> Vec<Vec<VReg>> {
+    fn add_blocks(
+        &mut self,
+        around: &[Surroundings],
+        liveness: &Liveness,
+    ) -> Result<Vec<Vec<VReg>>, String> {
         let function = self.function;
         let mut pinned = vec![Vec::new(); function.instructions.len()];
         liveness.sweep(function, |at, block, live| {
@@ -159,8 +222,8 @@ impl Builder<'_> {
                 function.values[value].pinned
                     && function.instructions[at].writes().all(|o| o.value != value)
             };
-            // A jump may have no operands.
-            if at + 1 < block.instructions.end {
+            // A jump to a join may have no operands.
+            if at + 1 < block.instructions.end || !function.instructions[at].operands.is_empty() {
                 pinned[at].extend(live.members().iter().filter(is_kept));
             }
         });
@@ -175,7 +238,7 @@ impl Builder<'_> {
             );
             block
                 .positions()
-                .for_each(|at| self.add_instruction(at, &around[at], &pinned[at]));
+                .try_for_each(|at| self.add_instruction(at, &around[at], &pinned[at]))?;
             let names = |&next: &usize| {
                 liveness
                     .live_in(next)
@@ -193,32 +256,26 @@ impl Builder<'_> {
             );
             self.input.instructions.push(InstRange::new(start, end));
         }
-        entries
+        Ok(entries)
     }
 }
 
 impl Input {
-    /// Fails with what regalloc2 cannot express.
+    /// Fails with what regalloc2 cannot express. With `fixes_ties`, no result reuses an input, and
+    /// each tied operand is in a register that we choose.
     pub fn new(
         function: &Function,
         target: &Target,
         around: &[Surroundings],
+        fixes_ties: bool,
     ) -> Result<Self, String> {
         let general = function.general_registers();
-        if target.banks.len() > CLASSES.len() {
-            return Err("it has three banks of registers at most".into());
-        }
-        let clobbers_on_edge = |block: &crate::allocate::Block| {
-            let last = &function.instructions[block.instructions.end - 1];
-            block.successors.len() == 1 && !(last.clobbers & general).is_empty()
-        };
-        if function.blocks.iter().any(clobbers_on_edge) {
-            return Err("it takes no clobbers on a jump".into());
-        }
+        let registers = number_registers(function, target);
+        let registers = registers.ok_or("it has three banks of registers at most")?;
         let blocks = |indices: &Vec<usize>| indices.iter().copied().map(Block::new).collect();
         let count = function.instructions.len();
         let input = Self {
-            registers: number_registers(function, target),
+            registers,
             operands: vec![Vec::new(); count],
             clobbers: vec![PRegSet::empty(); count],
             endings: vec![None; count],
@@ -230,29 +287,15 @@ impl Input {
             predecessors: function.predecessors().iter().map(blocks).collect(),
             ..Self::default()
         };
-        for operand in function
-            .instructions
-            .iter()
-            .flat_map(|instruction| &instruction.operands)
-        {
-            let value = &function.values[operand.value];
-            let can_rest_anywhere = value.class == target.bank_of(value.class) & general;
-            // A result that reuses an input does not inherit its limit.
-            let can_be_limited =
-                operand.role != Role::Tied && limit(&input.registers, operand.allowed) > 1;
-            let can_be_asked =
-                operand.allowed == value.class || operand.allowed.len() == 1 || can_be_limited;
-            if !(value.pinned || (can_rest_anywhere && can_be_asked)) {
-                return Err(format!("it cannot keep {} to its class", value.name));
-            }
-        }
         let mut builder = Builder {
             function,
+            target,
+            fixes_ties,
             input,
             general,
             names: vec![VReg::invalid(); function.values.len()],
         };
-        let entries = builder.add_blocks(around, &Liveness::new(function));
+        let entries = builder.add_blocks(around, &Liveness::new(function))?;
         builder.input.minimize(&entries);
         Ok(builder.input)
     }

@@ -4,11 +4,23 @@ use crate::allocate::{Function, Register, Registers, Target};
 use itertools::Itertools;
 use regalloc2::{MachineEnv, PReg, RegClass};
 
-pub(super) const CLASSES: [RegClass; 3] = [RegClass::Int, RegClass::Float, RegClass::Vector];
+const CLASSES: [RegClass; 3] = [RegClass::Int, RegClass::Float, RegClass::Vector];
 
 /// regalloc2 can limit an operand only to the first registers of a bank, so those come first that
-/// the most subclasses have.
-pub(super) fn number_registers(function: &Function, target: &Target) -> Vec<PReg> {
+/// the most subclasses have. `None` if the function uses more banks than regalloc2 has.
+pub(super) fn number_registers(function: &Function, target: &Target) -> Option<Vec<PReg>> {
+    let used: Registers = function
+        .values
+        .iter()
+        .flat_map(|v| v.class.iter())
+        .collect();
+    let banks = target
+        .banks
+        .iter()
+        .filter(|&&bank| !(bank & used).is_empty());
+    if banks.clone().count() > CLASSES.len() {
+        return None;
+    }
     let operands = function
         .instructions
         .iter()
@@ -19,27 +31,25 @@ pub(super) fn number_registers(function: &Function, target: &Target) -> Vec<PReg
         .unique()
         .collect_vec();
     let mut numbers = vec![PReg::invalid(); target.register_count()];
-    for (bank, class) in target.banks.iter().zip(CLASSES) {
+    for (bank, class) in banks.zip(CLASSES) {
         let refusals =
             |&register: &Register| sets.iter().filter(|set| !set.contains(register)).count();
         for (index, register) in bank.iter().sorted_by_key(refusals).enumerate() {
             numbers[register] = PReg::new(index, class);
         }
     }
-    numbers
+    Some(numbers)
 }
 
-/// The greatest power of two, if any, such that so many first registers are all `allowed`.
-pub(super) fn limit(numbers: &[PReg], allowed: Registers) -> usize {
-    let numbers = allowed
-        .iter()
-        .map(|register| numbers[register].hw_enc())
-        .sorted();
-    let prefix = numbers
-        .enumerate()
+/// The first registers of a bank, as many as the greatest power of two for which all are `allowed`.
+pub(super) fn limit(numbers: &[PReg], allowed: Registers) -> Registers {
+    let number = |register: Register| numbers[register].hw_enc();
+    let in_order = allowed.iter().map(number).sorted().enumerate();
+    let prefix = in_order
         .take_while(|(index, number)| index == number)
         .count();
-    prefix.checked_ilog2().map_or(0, |log| 1 << log)
+    let count = prefix.checked_ilog2().map_or(0, |log| 1 << log);
+    allowed.iter().filter(|&r| number(r) < count).collect()
 }
 
 /// The machine, which prefers the registers that need no save.

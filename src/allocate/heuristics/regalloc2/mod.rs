@@ -3,17 +3,19 @@
 //! Its own moves name no values and share slots, so we take where it keeps each value at each
 //! instruction, and derive our moves from that.
 
+mod edges;
 mod input;
 mod machine;
 
 use crate::Result;
 use crate::allocate::ir::surroundings::{Live, Surroundings};
 use crate::allocate::{
-    Allocation, Allocator, Function, Location, Move, Origin, Register, Registers, Role, Step, Task,
-    Value,
+    Allocation, Allocator, Function, Liveness, Location, Move, Origin, Register, Registers, Role,
+    Step, Task, Value,
 };
 use crate::core::error::guarded;
-use input::Input;
+use input::{Input, TOO_FEW};
+use itertools::Itertools;
 use regalloc2::{Inst, InstPosition, Output, ProgPoint, RegAllocError, RegallocOptions};
 use std::collections::BTreeMap;
 
@@ -42,6 +44,8 @@ type Held = BTreeMap<Value, Resident>;
 struct Reader<'a> {
     function: &'a Function,
     around: &'a [Surroundings],
+    /// By block: whether it finds all values in memory.
+    rigid_joins: &'a [bool],
     input: &'a Input,
     output: &'a Output,
     /// By instruction: the values that regalloc2 has in registers as it starts.
@@ -64,7 +68,9 @@ impl Reader<'_> {
         };
         for &(name, from, to, place) in &self.output.debug_locations {
             let value = self.input.values[name as usize];
-            let Some(register) = self.register(place) else {
+            // regalloc2 knows no classes to rest in. A value that it keeps outside its own is in memory.
+            let class = self.function.values[value].class;
+            let Some(register) = self.register(place).filter(|&r| class.contains(r)) else {
                 continue;
             };
             // A result can have its register before the instruction, which is not where it is read.
@@ -76,7 +82,8 @@ impl Reader<'_> {
                 })
             };
             for at in first(from)..first(to) {
-                if self.around[at].is_live(value) && !is_defined_at(at) {
+                let is_free = !self.around[at].busy.reading.contains(register);
+                if self.around[at].is_live(value) && is_free && !is_defined_at(at) {
                     self.homes[at].push((value, register));
                 }
             }
@@ -84,7 +91,14 @@ impl Reader<'_> {
     }
 
     /// Brings the held values to where `wanted` has them, and places the instruction's operands.
-    fn step(&self, at: usize, wanted: &[(Value, Register)], held: &mut Held) -> Step {
+    /// The `flushed` values, in ascending order, go into their slots too.
+    fn step(
+        &self,
+        at: usize,
+        wanted: &[(Value, Register)],
+        flushed: &[Value],
+        held: &mut Held,
+    ) -> Step {
         let (function, instruction) = (self.function, &self.function.instructions[at]);
         let mut wanted: BTreeMap<Value, Register> = wanted.iter().copied().collect();
         let places = self
@@ -126,7 +140,8 @@ impl Reader<'_> {
             let (last, next) = (before.get(&value).copied(), wanted.get(&value).copied());
             let lasting =
                 next.filter(|&r| survives && !(written | instruction.clobbers).contains(r));
-            let needs_slot = next.is_none() || (survives && lasting.is_none());
+            let is_flushed = flushed.binary_search(&value).is_ok();
+            let needs_slot = next.is_none() || (survives && lasting.is_none()) || is_flushed;
             if let Some(last) = last
                 && !last.stored
                 && needs_slot
@@ -140,7 +155,7 @@ impl Reader<'_> {
                 }
                 None => Some(Move::fetch(function, value, to)),
             }));
-            let stored = last.is_none_or(|last| last.stored);
+            let stored = is_flushed || last.is_none_or(|last| last.stored);
             held.extend(lasting.map(|register| (value, Resident { register, stored })));
         }
         let results = unpinned.filter(|pair| pair.0.role.writes());
@@ -152,7 +167,7 @@ impl Reader<'_> {
 
     fn allocation(&self) -> Result<Allocation, String> {
         let function = self.function;
-        let predecessors = function.predecessors();
+        let (predecessors, liveness) = (function.predecessors(), Liveness::new(function));
         let homes_into = |block: usize| &self.homes[function.blocks[block].instructions.start];
         let mut allocation = Allocation::blank(function);
         let mut exits = vec![Held::new(); function.blocks.len()];
@@ -160,15 +175,32 @@ impl Reader<'_> {
             let block = &function.blocks[index];
             let mut held = match predecessors[index][..] {
                 [only] => exits[only].clone(),
+                _ if self.rigid_joins[index] => Held::new(),
                 _ => homes_into(index)
                     .iter()
                     .map(|&(value, register)| (value, Resident::unstored(register)))
                     .collect(),
             };
+            let rigid = block
+                .successors
+                .iter()
+                .filter(|&&next| self.rigid_joins[next]);
+            let leaving = rigid.flat_map(|&next| liveness.live_in(next)).copied();
+            let leaving = leaving.sorted().dedup().collect_vec();
+            let last_chance = block
+                .positions()
+                .rfind(|&at| !function.instructions[at].glued);
+            let is_soft_join =
+                |next: usize| predecessors[next].len() > 1 && !self.rigid_joins[next];
             for at in block.positions() {
                 let instruction = &function.instructions[at];
+                let flushed = if last_chance == Some(at) {
+                    &leaving[..]
+                } else {
+                    &[]
+                };
                 let wanted = match block.successors[..] {
-                    [next] if at + 1 == block.instructions.end && predecessors[next].len() > 1 => {
+                    [next] if at + 1 == block.instructions.end && is_soft_join(next) => {
                         homes_into(next).clone()
                     }
                     // What it moves between two branches is moved in the successors instead.
@@ -178,7 +210,7 @@ impl Reader<'_> {
                         .collect(),
                     _ => self.homes[at].clone(),
                 };
-                allocation.steps[at] = self.step(at, &wanted, &mut held);
+                allocation.steps[at] = self.step(at, &wanted, flushed, &mut held);
                 if instruction.glued && !allocation.steps[at].moves.is_empty() {
                     return Err(format!(
                         "it moves a value between the terminators of {}",
@@ -193,10 +225,12 @@ impl Reader<'_> {
 }
 
 /// Fails with what regalloc2 cannot express.
-fn run(task: &Task) -> Result<Result<Allocation, String>> {
+fn run(task: &Task, fixes_ties: bool) -> Result<Result<Allocation, String>> {
     let (function, target) = (task.function, task.target);
-    let around = Surroundings::of_function(function);
-    let input = match Input::new(function, target, &around) {
+    let rigid_joins = edges::rigid_joins(function);
+    let split = edges::split(function, &rigid_joins);
+    let around = Surroundings::of_function(&split);
+    let input = match Input::new(&split, target, &around, fixes_ties) {
         Ok(input) => input,
         Err(reason) => return Ok(Err(reason)),
     };
@@ -216,14 +250,8 @@ fn run(task: &Task) -> Result<Result<Allocation, String>> {
     };
     let output = match result {
         Ok(output) => output,
-        Err(RegAllocError::CritEdge(..)) => {
-            return Ok(Err("it needs every critical edge split".into()));
-        }
-        Err(RegAllocError::DisallowedBranchArg(_)) => {
-            return Ok(Err("it takes no operands on a jump to a join".into()));
-        }
         Err(RegAllocError::TooManyLiveRegs | RegAllocError::TooManyOperands) => {
-            return Ok(Err("it found too few registers for an instruction".into()));
+            return Ok(Err(TOO_FEW.into()));
         }
         Err(other) => {
             return Err(crate::Error::Failure(format!(
@@ -231,10 +259,11 @@ fn run(task: &Task) -> Result<Result<Allocation, String>> {
             )));
         }
     };
-    let homes = vec![Vec::new(); function.instructions.len()];
+    let homes = vec![Vec::new(); split.instructions.len()];
     let mut reader = Reader {
         function,
         around: &around,
+        rigid_joins: &rigid_joins,
         input: &input,
         output: &output,
         homes,
@@ -245,7 +274,11 @@ fn run(task: &Task) -> Result<Result<Allocation, String>> {
 
 impl Allocator for Regalloc2 {
     fn allocate(&self, task: &Task) -> Result<()> {
-        match run(task)? {
+        let found = match run(task, false)? {
+            Err(reason) if reason == TOO_FEW => run(task, true)?,
+            found => found,
+        };
+        match found {
             Ok(allocation) => drop(task.offer(allocation)?),
             Err(reason) => task.give_up(format!("regalloc2: {reason}")),
         }
