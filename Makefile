@@ -2,8 +2,11 @@
 
 # CBC links with zlib, though its package does not ask for it.
 PACKAGES = cmake g++ libclang-dev pkg-config coinor-libcbc-dev zlib1g-dev
-LLVM_PACKAGES = clang-19 llvm-19 gcc-i686-linux-gnu libc6-dev-i386-cross gcc-riscv64-linux-gnu \
-    libc6-dev-riscv64-cross qemu-user csmith libcsmith-dev python3
+LLVM_PACKAGES = clang-22 llvm-22-dev
+# LLVM 19 reads the MIR that release 0.1.0 kept.
+COMPILER_PACKAGES = $(LLVM_PACKAGES) lld-22 llvm-19-dev \
+    g++-i686-linux-gnu g++-aarch64-linux-gnu g++-riscv64-linux-gnu g++-arm-linux-gnueabihf \
+    qemu-user qemu-system-misc gdb csmith libcsmith-dev googletest nlohmann-json3-dev python3
 RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 
@@ -22,7 +25,7 @@ test: test-packages rust
 
 # For example: make bench BENCH="--graph instances/challenge/139 --only copies"
 bench: rust
-	@$(MAKE) --no-print-directory packages PACKAGES="$(PACKAGES) clang-19 llvm-19 python3" >&2
+	@$(MAKE) --no-print-directory packages PACKAGES="$(PACKAGES) $(LLVM_PACKAGES) python3" >&2
 	@cargo build --release --locked --bin regopt --example time-library
 	@benches/timing/timing.py $(BENCH)
 
@@ -30,13 +33,16 @@ include results/tables.mk
 
 # For example: make programs METHODS="priority random" TARGETS=i686 REGISTERS="all 4"
 SETUPS = $(if $(METHODS),--methods $(METHODS)) $(if $(TARGETS),--targets $(TARGETS)) \
-    $(if $(REGISTERS),--registers $(REGISTERS))
+    $(if $(REGISTERS),--registers $(REGISTERS)) $(if $(TIME_LIMIT),--time-limit $(TIME_LIMIT))
 
-programs csmith: compilers
-	scripts/$@.py $(SETUPS)
+programs: compilers
+	scripts/programs.py $(SETUPS) $(if $(PROGRAMS),--programs $(PROGRAMS))
+
+csmith: compilers
+	scripts/csmith.py $(SETUPS)
 
 kernels: compilers
-	cd instances/kernels && for target in x86-64 i686 riscv64; do \
+	cd instances/kernels && for target in x86-64 i686 aarch64 riscv64; do \
 	    rm -rf $$target && for source in c/*.c; do \
 	        $(CURDIR)/target/release/regopt cc --target $$target --keep-mir $$target -- \
 	            -O2 -fno-ident -fno-unroll-loops -fno-vectorize -c $$source -o /dev/null || exit 1; \
@@ -46,7 +52,7 @@ kernels: compilers
 compilers: test-packages rust
 	cargo build --release --locked --bin regopt --example random-cc
 
-test-packages: PACKAGES += coinor-cbc graphviz librsvg2-bin chromium texlive-latex-base texlive-latex-recommended $(LLVM_PACKAGES)
+test-packages: PACKAGES += coinor-cbc graphviz librsvg2-bin chromium texlive-latex-base texlive-latex-recommended $(COMPILER_PACKAGES)
 packages test-packages:
 	@if ! command -v dpkg-query >/dev/null; then \
 	    echo "This is not Debian or Ubuntu. Install the equivalents of: $(PACKAGES)" >&2; exit 0; \

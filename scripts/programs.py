@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Builds Lua, zlib and bzip2 with `regopt cc`, and compares their output with clang's builds.
+"""Builds real programs with `regopt cc`, and compares their output with that of clang's builds.
 
-Their unallocated MIR is kept in instances/mir/TARGET/PROGRAM. The small program `corners`, which is
-tests/llvm/corners.c, needs no download.
+The functions of Lua, zlib and bzip2 are kept in instances/mir/TARGET/PROGRAM. The small programs in
+tests/llvm need no download.
 """
 
 import json
@@ -11,93 +11,134 @@ import resource
 import shutil
 import sys
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from function_tables import table
-from toolchain import ROOT, Failed, clang, launcher, parser, run, setups
+from toolchain import (
+    BARE_METAL,
+    MACHINES,
+    ROOT,
+    Failed,
+    Tally,
+    clang,
+    launch,
+    parser,
+    run,
+    setups,
+)
 
 DRIVERS = ROOT / "instances/programs"
 SOURCES = DRIVERS / "sources"
 MIR = ROOT / "instances/mir"
 RUN_SECONDS = 600
+SMALL = {"corners": "corners.c", "throws": "throws.cpp"}
+
+
+@dataclass(frozen=True)
+class Crate:
+    name: str
+    version: str
+    sha256: str
 
 
 @dataclass(frozen=True)
 class Program:
-    """A library, the crate that carries its source, and how to run it."""
+    """A library, the crate that carries its source if Debian does not, and how to run it."""
 
-    crate: str
-    version: str
-    sha256: str
+    crate: Crate | None
     folder: str
     files: str
     flags: list[str]
-    workload: Path
+    workload: Path | None = None
+    # By target: the files that need flags of their own. A target that is absent cannot run them.
+    kernels: dict[str, dict[str, str]] | None = None
 
-    def build(self, name: str, compiler: list[str], driver: list[str], out: Path) -> None:
-        """`driver` compiles our own `main`, which is no part of the instances."""
-        source = SOURCES / self.crate / self.folder
-        files = sorted(path.name for glob in self.files.split() for path in source.glob(glob))
+    def build(self, name: str, target: str, compile_: Callable[[list[str], Path], object], out: Path) -> None:
+        """Clang compiles our own `main` if that is C, so it is no part of the instances."""
+        source = (SOURCES / self.crate.name if self.crate else DRIVERS) / self.folder
+        files = sorted(str(path.relative_to(source)) for glob in self.files.split() for path in source.glob(glob))
         flags = ["-O2", "-w", "-I.", *self.flags]
-        run([*driver, *flags, "-c", str(DRIVERS / f"{name}.c"), "-o", f"{out}.o"], source)
-        run([*compiler, *flags, *files, f"{out}.o", "-lm", "-o", str(out)], source)
+        if (main := DRIVERS / f"{name}.c").exists():
+            files.append(f"{out}.o")
+            run([*clang(target), *flags, "-c", str(main), "-o", files[-1]], source)
+        else:
+            files += [str(main.with_suffix(".cpp")), "--driver-mode=g++"]
+        for kernel, features in self.kernels[target].items() if self.kernels else []:
+            files.append(f"{out}-{kernel}.o")
+            compile_([*flags, *features.split(), "-c", kernel, "-o", files[-1]], source)
+        compile_([*flags, *files, "-lm", "-o", str(out)], source)
 
 
+BZIP2 = Crate("bzip2-sys", "0.1.13", "225bff33b2141874fe80d71e07d6eec4f85c5c216453dd96388240f96e1acc14")
+SQLITE = Crate("libsqlite3-sys", "0.41.0", "7afda52a0fe64b054cb7027592478e1121f85e3a81cb767e9920eeb4578572aa")
 # Any text will do for the compressors, and this one is pinned.
 TEXT = SOURCES / "bzip2-sys/bzip2-1.0.8/manual.ps"
+X86_KERNELS = {
+    "blake3_sse2.c": "-msse2",
+    "blake3_sse41.c": "-msse4.1",
+    "blake3_avx2.c": "-mavx2",
+    "blake3_avx512.c": "-mavx512f -mavx512vl",
+}
 PROGRAMS = {
     "lua": Program(
-        "lua-src",
-        "551.1.1",
-        "fc850974ab58b3b4bb65ac2415a077861a1c16b087629ee01cd04ccb9c82be61",
+        Crate("lua-src", "551.1.1", "fc850974ab58b3b4bb65ac2415a077861a1c16b087629ee01cd04ccb9c82be61"),
         "lua-5.4.9",
         "*.c",
         ["-DLUA_USE_POSIX"],
         DRIVERS / "workload.lua",
     ),
     "zlib": Program(
-        "libz-sys",
-        "1.1.33",
-        "fee3f59f4321dab0c78d828942e7aa09d0bd8ad6e78a501977e6bf3d02938045",
+        Crate("libz-sys", "1.1.33", "fee3f59f4321dab0c78d828942e7aa09d0bd8ad6e78a501977e6bf3d02938045"),
         "src/zlib",
         "*.c",
         ["-DHAVE_UNISTD_H"],
         TEXT,
     ),
-    "bzip2": Program(
-        "bzip2-sys",
-        "0.1.13",
-        "225bff33b2141874fe80d71e07d6eec4f85c5c216453dd96388240f96e1acc14",
-        "bzip2-1.0.8",
-        "blocksort.c bzlib.c *compress.c *table.c huffman.c",
+    "bzip2": Program(BZIP2, "bzip2-1.0.8", "blocksort.c bzlib.c *compress.c *table.c huffman.c", [], TEXT),
+    "sqlite": Program(
+        SQLITE,
+        "sqlite3",
+        "sqlite3.c",
         [],
-        TEXT,
+        DRIVERS / "workload.sql",
     ),
+    "blake3": Program(
+        Crate("blake3", "1.8.9", "68fe79e887dd9b3d00ffb29973ff39df3d99b81e6fefbde49636989bd56264d6"),
+        "c",
+        "blake3.c blake3_dispatch.c blake3_portable.c",
+        [],
+        kernels={"x86-64": X86_KERNELS, "i686": X86_KERNELS, "aarch64": {"blake3_neon.c": ""}},
+    ),
+    # GoogleTest runs tests of nlohmann's JSON library, which reports each fault as an exception.
+    "json": Program(None, "/usr/src/googletest/googletest", "src/gtest-all.cc", ["-Iinclude", "-idirafter/usr/include"]),
 }
+# Those whose functions are kept as instances.
+KEPT = ["lua", "zlib", "bzip2"]
 
 
-def fetch(program: Program) -> None:
+def fetch(crate: Crate) -> None:
     """Has Cargo download a crate, unless it is here with the pinned hash."""
 
     def is_pinned(folder: Path) -> bool:
         record = folder / ".cargo-checksum.json"
-        return record.exists() and json.loads(record.read_text())["package"] == program.sha256
+        return record.exists() and json.loads(record.read_text())["package"] == crate.sha256
 
-    if is_pinned(SOURCES / program.crate):
+    if is_pinned(SOURCES / crate.name):
         return
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "Cargo.toml").write_text(
             '[package]\nname = "sources"\nedition = "2021"\n[lib]\npath = "empty.rs"\n'
-            f'[workspace]\n[dependencies]\n{program.crate} = "={program.version}"\n'
+            f'[workspace]\n[dependencies]\n{crate.name} = "={crate.version}"\n'
         )
         (folder / "empty.rs").touch()
         run(["cargo", "vendor", "--respect-source-config"], folder)
-        if not is_pinned(folder / "vendor" / program.crate):
-            raise Failed(f"{program.crate} {program.version} does not have the pinned SHA-256")
-        shutil.rmtree(SOURCES / program.crate, ignore_errors=True)
-        shutil.copytree(folder / "vendor" / program.crate, SOURCES / program.crate)
+        if not is_pinned(folder / "vendor" / crate.name):
+            raise Failed(f"{crate.name} {crate.version} does not have the pinned SHA-256")
+        shutil.rmtree(SOURCES / crate.name, ignore_errors=True)
+        shutil.copytree(folder / "vendor" / crate.name, SOURCES / crate.name)
 
 
 @dataclass
@@ -107,6 +148,7 @@ class Build:
     folder: Path
     command: list[str]
     seconds: float = math.inf
+    tally: Tally = field(default_factory=Tally)
 
     def output(self) -> bytes:
         """Runs it, and keeps its least processor time."""
@@ -117,18 +159,23 @@ class Build:
         return printed
 
     def figures(self) -> str:
-        sections = run(["llvm-size-19", "-A", "program"], self.folder).decode().split()
+        sections = run(["llvm-size-22", "-A", "program"], self.folder).decode().split()
         return f"{sections[sections.index('.text') + 1]}, {1000 * self.seconds:.1f}"
 
 
 def build(name: str, target: str, compiler: list[str], scratch: str) -> Build:
-    folder, command = Path(tempfile.mkdtemp(dir=scratch)), [*launcher(target), "./program"]
+    built = Build(Path(tempfile.mkdtemp(dir=scratch)), launch(target, "./program"))
+
+    def compile_(arguments: list[str], folder: Path) -> None:
+        run([*compiler, *arguments], folder, tally=built.tally)
+
     if program := PROGRAMS.get(name):
-        program.build(name, compiler, clang(target), folder / "program")
-        command.append(str(program.workload))
+        program.build(name, target, compile_, built.folder / "program")
+        built.command += [str(program.workload)] if program.workload else []
     else:
-        run([*compiler, "-O2", "-w", str(ROOT / f"tests/llvm/{name}.c"), "-o", "program"], folder)
-    return Build(folder, command)
+        mode = ["--driver-mode=g++"] if SMALL[name].endswith(".cpp") else []
+        compile_([*mode, "-O2", "-w", str(ROOT / "tests/llvm" / SMALL[name]), "-o", "program"], built.folder)
+    return built
 
 
 def measure(builds: dict[tuple[str, str], dict[str, Build]], runs: int) -> str:
@@ -147,28 +194,31 @@ def measure(builds: dict[tuple[str, str], dict[str, Build]], runs: int) -> str:
 
 
 def main(scratch: str) -> int:
-    arguments = parser(__doc__)
-    names = [*PROGRAMS, "corners"]
-    arguments.add_argument("--programs", nargs="+", choices=names, default=list(PROGRAMS))
+    arguments = parser(__doc__, [target for target in MACHINES if target != BARE_METAL])
+    arguments.add_argument("--programs", nargs="+", choices=[*PROGRAMS, *SMALL], default=KEPT)
+    arguments.add_argument("--no-keep", action="store_true", help="leave instances/mir alone")
     arguments.add_argument("--measure", type=int, default=0, metavar="RUNS", help="print sizes and times")
     options = arguments.parse_args()
-    if PROGRAMS.keys() & options.programs:
-        for program in PROGRAMS.values():
-            fetch(program)
+    for name in PROGRAMS.keys() & options.programs:
+        for crate in filter(None, [PROGRAMS[name].crate, BZIP2]):
+            fetch(crate)
     builds: dict[tuple[str, str], dict[str, Build]] = {}
     failures, log = 0, sys.stderr if options.measure else sys.stdout
     for setup in setups(options):
         for name in options.programs:
+            kernels = PROGRAMS[name].kernels if name in PROGRAMS else None
+            if kernels and setup.target not in kernels:
+                continue
             if (name, setup.target) not in builds:
                 builds[name, setup.target] = {"clang": build(name, setup.target, clang(setup.target), scratch)}
             row = builds[name, setup.target]
-            keep_mir = MIR / setup.target / name if name in PROGRAMS else None
+            keep_mir = MIR / setup.target / name if name in KEPT and not options.no_keep else None
             try:
                 built = build(name, setup.target, setup.compiler(keep_mir), scratch)
                 if built.output() != row["clang"].output():
                     raise Failed("the output differs from that of clang's build")
                 row[f"{setup.method} {setup.registers}".removesuffix(" all")] = built
-                print(f"{name} {setup}: same", file=log, flush=True)
+                print(f"{name} {setup}: same; {built.tally}", file=log, flush=True)
             except Failed as error:
                 failures += 1
                 print(f"{name} {setup}: FAILED: {error}", file=log, flush=True)

@@ -1,50 +1,54 @@
 #!/usr/bin/env python3
-"""Times chaitin-briggs on Lua's MIR beside llc's greedy, and on ever longer functions.
+"""Times `regopt cc` on SQLite beside clang, and chaitin-briggs on ever longer functions."""
 
-Run `make programs` first, for the MIR.
-"""
-
+import contextlib
 import json
+import os
 import random
 import resource
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from toolchain import ARCHITECTURES, BUILD, ROOT, Failed, Setup, run
+from programs import SOURCES, SQLITE, fetch
+from toolchain import BUILD, Failed, Setup, clang, run
 
 REGOPT = str(BUILD / "regopt")
 REPEATS = 3
 VARIABLES = [f"v{number}" for number in range(20)]
 
 
-def timed(commands: list[list[str]]) -> str:
-    """The least wall time and the least processor time for all commands, child processes included."""
+def resident_mib(session: int) -> float:
+    """The memory of all processes in a session. Pages that they share count once for each."""
+    pages = 0
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            fields = path.read_text().rpartition(")")[2].split()
+            pages += int(fields[21]) if int(fields[3]) == session else 0
+    return pages * resource.getpagesize() / 2**20
 
-    def processor() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
 
-    times = []
+def processor_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def sqlite(name: str, compiler: list[str]) -> str:
+    """The least wall time and processor time of the repeats, and the most memory."""
+    source = SOURCES / "libsqlite3-sys/sqlite3/sqlite3.c"
+    times, peak = [], 0.0
     for _ in range(REPEATS):
-        with tempfile.TemporaryDirectory() as folder:
-            wall, used = time.monotonic(), processor()
-            for command in commands:
-                run(command, Path(folder))
-            times.append((time.monotonic() - wall, processor() - used))
-    return " | ".join(f"{min(column):.2f}" for column in zip(*times))
-
-
-def lua(target: str) -> str:
-    folder = ROOT / "instances/mir" / target / "lua"
-    passes = ["-start-after=machine-scheduler", "-stop-after=virtregrewriter"]
-    if target == "riscv64":
-        passes = ["-start-after=riscv-dead-defs", "-stop-after=virtregrewriter,1"]
-    llc = ["llc-19", "-O2", "-relocation-model=pic", "-regalloc=greedy", *passes, "-o", "out.mir"]
-    ours = [[REGOPT, "run", str(folder), "--method=chaitin-briggs", "--jobs=1", "--out=out"]]
-    theirs = [[*llc, str(file)] for file in folder.glob("*.mir")]
-    return f"| {target} | {timed(ours)} | {timed(theirs)} |"
+        wall, used = time.monotonic(), processor_seconds()
+        with subprocess.Popen([*compiler, "-O2", "-c", source, "-o", os.devnull], start_new_session=True) as process:
+            while process.poll() is None:
+                peak = max(peak, resident_mib(process.pid))
+                time.sleep(0.1)
+        if process.returncode:
+            raise Failed(f"{name} cannot compile SQLite")
+        times.append((time.monotonic() - wall, processor_seconds() - used))
+    return " | ".join([f"| {name}", *(f"{min(column):.1f}" for column in zip(*times)), f"{peak:.0f} |"])
 
 
 def long_function(statements: int) -> str:
@@ -64,7 +68,7 @@ def growth(statements: int) -> str:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "long.c").write_text(long_function(statements))
-        compiler = Setup("x86-64", "chaitin-briggs", "all").compiler(folder)
+        compiler = Setup("x86-64", "llvm", "all").compiler(folder)
         run([*compiler, "-O1", "-c", "long.c"], folder)
         command = [REGOPT, "solve", "long.mir", "--method=chaitin-briggs", "--json"]
         rows = [json.loads(run(command, folder)) for _ in range(REPEATS)]
@@ -74,9 +78,10 @@ def growth(statements: int) -> str:
 
 if __name__ == "__main__":
     try:
-        print("| Target | regopt, wall | processor | llc, wall | processor |\n|---|--:|--:|--:|--:|")
-        for target in ARCHITECTURES:
-            print(lua(target), flush=True)
+        fetch(SQLITE)
+        print("| Compiler | Wall | Processor | Peak MiB |\n|---|--:|--:|--:|")
+        print(sqlite("clang", clang("x86-64")), flush=True)
+        print(sqlite("`regopt cc`", [REGOPT, "cc", "--strict", "--target", "x86-64", "--"]), flush=True)
         print("\n| Instructions | Processor | Peak MiB |\n|--:|--:|--:|")
         for statements in [625, 1250, 2500, 5000]:
             print(growth(statements), flush=True)

@@ -30,7 +30,7 @@ impl Default for Registry {
         graphs.add("solutions", solutions, |options, _| Arc::new(Stored::new(options)));
         graphs.add("command", "your program under the same limits, with its solution checked", |options, _| Arc::new(UserCommand::new(options)));
         registry.add_allocator_with("solutions", solutions, Stored::new);
-        registry.add_allocator_with("llvm", "LLVM's own allocators on a .mir file, under the same costs", Peer::new);
+        registry.add_allocator_with("llvm", "LLVM's own allocators on its functions, under the same costs", Peer::new);
         registry
     }
 }

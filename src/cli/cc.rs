@@ -1,14 +1,14 @@
-use crate::experiment::executor::{Executor, Request};
-use crate::experiment::functions::{Contents, FunctionFile};
-use crate::experiment::{Instance, Machine, Overrides, Selection};
-use crate::llvm::{Driver, Module, Peer};
-use crate::{Error, Limits, Registry, Result, WorkerProgram};
-use anstream::eprint;
+use crate::core::process::cores;
+use crate::experiment::compilation::Compilation;
+use crate::experiment::{Machine, Overrides};
+use crate::llvm::{Driver, Peer, Regalloc};
+use crate::{Error, Registry, Result};
+use anstream::{eprint, eprintln};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
-/// Compile and link like clang, with one of our allocators in the middle
+/// Compile and link as clang, with one of our allocators in it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   regopt cc -- -O2 hello.c -o hello
@@ -17,77 +17,83 @@ pub struct Cc {
     /// NAME[:key=value]...; `regopt list` shows them
     #[arg(long, short, default_value = "chaitin-briggs")]
     method: String,
+    /// A bundled target, or a target's TOML file [default: the one that clang compiles for]
+    #[arg(long, value_name = "T")]
+    target: Option<String>,
+    /// Allocate only the first K registers of each bank
+    #[arg(long, value_name = "K")]
+    registers: Option<usize>,
     /// Wall time for each function
     #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
     time_limit: f64,
     /// Memory for each function, such as 500MiB or 2GiB [default: 4GiB]
     #[arg(long, value_name = "SIZE")]
     memory_limit: Option<String>,
-    /// Keep the unallocated MIR in this folder, as instances
+    /// Functions at a time [default: the cores; 1 under `make -j`]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Keep the unallocated functions in this folder, as instances
     #[arg(long, value_name = "DIR")]
     keep_mir: Option<PathBuf>,
+    /// Make it an error that a function would be left to LLVM
+    #[arg(long)]
+    strict: bool,
+    /// Name each function that is left to LLVM, and count the others
+    #[arg(long, short)]
+    verbose: bool,
     /// Clang's arguments
     #[arg(last = true, required = true, value_name = "CLANG_ARGUMENTS")]
     arguments: Vec<OsString>,
-    #[command(flatten)]
-    machine: Machine,
+}
+
+/// The cores, unless `make -j` is using them already.
+fn default_jobs() -> usize {
+    let flags = std::env::var("MAKEFLAGS").unwrap_or_default();
+    let is_parallel = flags.split(' ').any(|flag| flag.starts_with("-j"));
+    if is_parallel { 1 } else { cores() }
 }
 
 impl Cc {
-    /// Allocates in a worker, which holds the method to its limits.
-    fn allocate(
-        &self,
-        registry: &Registry,
-        module: Module,
-        path: &Path,
-        limits: Limits,
-    ) -> Result<String> {
-        let file = FunctionFile::new(Contents::Mir(module.into()), &self.machine, Instant::now());
-        let worker = WorkerProgram::current();
-        let (mut executor, mut allocations) = (Executor::new(registry, &worker), Vec::new());
-        for instance in &Instance::alone(path).functions(&file, &Selection::default()) {
-            let request = Request {
-                instance,
-                method: &self.method,
-                base: Path::new(""),
-                trace: false,
-                limits,
-            };
-            let outcome = executor.allocate(request, &file)?;
-            eprint!("{}", outcome.output);
-            let (record, allocation) = (outcome.run.record, outcome.allocation);
-            let (status, message) = (record.status, record.message);
-            let reason = format!("{} has no allocation: {status} {message}", instance.name);
-            allocations.push(allocation.ok_or_else(|| Error::Failure(reason.trim_end().into()))?);
-        }
-        let Contents::Mir(module) = file.contents else {
-            unreachable!("the contents are the module");
-        };
-        module.write(&allocations)
-    }
-
     pub fn run(self, registry: &Registry) -> Result<()> {
         let reference = registry.allocator(&self.method)?.allocator.reference();
         let peer = reference.map(Peer::named).transpose()?;
-        if let (Some(peer), Some(_)) = (peer, self.machine.registers) {
+        if let (Some(peer), Some(_)) = (peer, self.registers) {
             return Err(Error::Input(format!("{peer} cannot obey --registers")));
         }
         let limits = Overrides {
             time_limit: Some(self.time_limit),
-            memory_limit: self.memory_limit.clone(),
+            memory_limit: self.memory_limit,
             ..Overrides::default()
         };
-        // `make -j` supplies the parallelism.
-        let limits = limits.resolve(1)?;
-        let driver = Driver {
-            target: self.machine.target.as_deref(),
-            registers: self.machine.registers,
-            keep_mir: self.keep_mir.as_deref(),
-            allocate: &|module, path| match peer {
-                Some(peer) => peer.write(&module),
-                None => self.allocate(registry, module, path, limits),
+        let compilation = Compilation {
+            registry,
+            method: &self.method,
+            machine: Machine {
+                target: self.target.clone(),
+                registers: self.registers,
+                flags: Vec::new(),
             },
+            limits: limits.resolve(1)?,
+            jobs: self.jobs.map_or_else(default_jobs, usize::from),
         };
-        driver.run(&self.arguments)
+        compilation.machine.check()?;
+        let allocate = |module: &_| compilation.allocate(module);
+        let driver = Driver {
+            target: self.target.as_deref(),
+            registers: self.registers,
+            keep_mir: self.keep_mir.as_deref(),
+            strict: self.strict,
+            regalloc: peer.map_or(Regalloc::Ours(&allocate), Regalloc::Llvm),
+        };
+        let outcome = driver.run(&self.arguments)?;
+        if !outcome.status.success() {
+            // Clang has said why.
+            std::process::exit(outcome.exit_status().into());
+        } else if self.verbose && !outcome.is_deferred {
+            eprint!("{}", outcome.details());
+        } else if let Some(warning) = outcome.warning() {
+            eprintln!("regopt: {warning}");
+        }
+        Ok(())
     }
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
   regopt check instances/generated/challenge-1 best.sol
   regopt check instances/functions/loops.fn loops.sol")]
 pub struct Check {
-    /// A graph in the challenge's format, or a .fn or .mir file
+    /// A graph in the challenge's format, or functions: a .fn, .mir, C, C++ or IR file
     problem: PathBuf,
     /// Its coloring, or the allocations of some of its functions
     solution: PathBuf,
@@ -38,13 +38,15 @@ impl Check {
         let machine = Machine {
             target: self.machine.target.or(solution.target.map(String::from)),
             registers: self.machine.registers.or(solution.registers),
+            flags: self.machine.flags,
         };
         let file = FunctionFile::read(&self.problem, &machine)?;
-        let (names, target) = (file.names(), file.target());
+        let names = file.names();
         for (position, (line, name)) in solution.names().enumerate() {
             let unknown = || Error::at_line(&path, line, Error::unknown("function", name, &names));
             let index = names.iter().position(|known| *known == name);
-            let function = file.supported(index.ok_or_else(unknown)?)?;
+            let index = index.ok_or_else(unknown)?;
+            let (function, target) = (file.supported(index)?, file.target_of(index));
             let allocation = solution.allocation(position, function, target)?;
             let illegal = |why| Error::Failure(format!("{path}: illegal in {name}: {why}"));
             let overhead = allocate::check(function, target, &allocation).map_err(illegal)?;

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 #[derive(clap::Subcommand)]
 pub enum Cuts {
     Check(Check),
-    Gap(Gap),
+    Gap(Box<Gap>),
 }
 
 /// Try a cut on seeded small graphs or functions, against all their solutions

@@ -15,7 +15,7 @@ use std::path::PathBuf;
   regopt export instances/generated/challenge-1 --method grund-hack -o model.lp
   regopt export instances/functions/koseki.fn --method appel-george -o model.mps")]
 pub struct Export {
-    /// A graph in the challenge's format, or a .fn or .mir file
+    /// A graph in the challenge's format, or functions: a .fn, .mir, C, C++ or IR file
     file: PathBuf,
     /// An integer program, with its options [default: per-color, or goodwin-wilken for a function]
     #[arg(long, short)]
@@ -71,6 +71,10 @@ impl Export {
                 return Err(Error::reading(&self.file, reason));
             }
         };
-        method.model(&Task::new(file.supported(index)?, file.target(), session))
+        method.model(&Task::new(
+            file.supported(index)?,
+            file.target_of(index),
+            session,
+        ))
     }
 }

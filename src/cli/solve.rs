@@ -5,11 +5,15 @@ use crate::experiment::executor::{Executor, Outcome, Request};
 use crate::experiment::functions::{Contents, FunctionFile, kind_of};
 use crate::experiment::instances::check_found;
 use crate::experiment::{Instance, Overrides, Selection};
+use crate::llvm::is_source;
 use crate::registry::Kind;
 use crate::results::{Finished, Record};
 use crate::{CutLog, Error, Registry, Result, Status, WorkerProgram, files};
 use anstream::{eprint, eprintln};
 use std::path::{Path, PathBuf};
+
+/// The extensions of assembly and objects.
+const CODE: [&str; 4] = ["s", "asm", "o", "obj"];
 
 /// Solve one graph or the functions of one file, and check the answers
 #[derive(clap::Args)]
@@ -17,9 +21,10 @@ use std::path::{Path, PathBuf};
   regopt solve instances/generated/challenge-1 -o best.sol
   regopt solve instances/generated/challenge-1 --method grund-hack:cuts=none --json
   regopt solve instances/functions/loops.fn -o loops.sol
-  regopt solve instances/functions/koseki.fn --method chaitin-briggs --trace --listing")]
+  regopt solve instances/functions/koseki.fn --method chaitin-briggs --trace --listing
+  regopt solve instances/kernels/c/bits.c --method priority --target aarch64 -- -O3")]
 pub struct Solve {
-    /// A graph in the challenge's format, or a .fn or .mir file
+    /// A graph in the challenge's format, or functions: a .fn, .mir, C, C++ or IR file
     file: PathBuf,
     /// NAME[:key=value]...; `regopt list` shows them
     #[arg(long, short, default_value = "optimal")]
@@ -77,7 +82,7 @@ fn nothing_to_write(path: &Path) -> Result<()> {
 
 /// Writes the allocations, each with its function's position in the file.
 fn write(path: &Path, file: &FunctionFile, found: Vec<(usize, Allocation)>) -> Result<()> {
-    if let (Contents::Mir(module), "mir") = (&file.contents, &*files::extension(path)) {
+    if let (Contents::Llvm(module), "mir") = (&file.contents, &*files::extension(path)) {
         let names = file.names();
         let is_missing = |&index: &usize| found.get(index).is_none_or(|each| each.0 != index);
         if let Some(index) = (0..names.len()).find(is_missing) {
@@ -169,6 +174,12 @@ impl Solve {
         let is_mir = |path: &Path| files::extension(path) == "mir";
         if self.out.as_deref().is_some_and(is_mir) && !is_mir(&self.file) {
             return Err(Error::Input("only a .mir file gives allocated MIR".into()));
+        }
+        let is_code = |path: &Path| CODE.contains(&&*files::extension(path)) || is_source(path);
+        if self.out.as_deref().is_some_and(is_code) {
+            let reason =
+                "--out gets a solution, or allocated MIR; `regopt cc` writes assembly and objects";
+            return Err(Error::Input(reason.into()));
         }
         let (base, kind, worker) = (Path::new(""), kind_of(&self.file), WorkerProgram::current());
         let request = Request {

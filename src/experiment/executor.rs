@@ -7,7 +7,6 @@ use crate::Registry;
 use crate::allocate::{Allocation, Solution};
 use crate::core::session::Source;
 use crate::core::{Error, Limits, Result, WorkerProgram};
-use crate::llvm::Refusal;
 use crate::results::Finished;
 use crate::runner::{Job, Reply, Solved, Supervisor};
 use std::path::Path;
@@ -104,7 +103,7 @@ impl<'a> Executor<'a> {
                 Error::reading(&instance.path, "the file has changed"),
             ));
         };
-        if let Err(refusal @ Refusal::Unsupported(_)) = file.function(index) {
+        if let Err(refusal) = file.function(index) {
             return Ok(Outcome::new(
                 request,
                 job.refusal(refusal.to_string()),

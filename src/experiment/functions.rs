@@ -1,22 +1,21 @@
-//! A file of functions, in the text format or in MIR. All work for a whole file happens here, once.
+//! A file of functions, in the text format or for LLVM. All work for a whole file happens here, once.
 
 use super::Machine;
 use crate::allocate::text::Program;
 use crate::allocate::{Function, Target};
 use crate::core::session::lock;
 use crate::core::{Result, files};
-use crate::llvm::{Module, Peer, Refusal};
+use crate::llvm::{Module, Peer, Refusal, Stopwatch, is_source};
 use crate::registry::Kind;
 use crate::runner::Subject;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Mutex;
-use std::time::Instant;
+use std::sync::{Arc, Mutex};
 
 /// Whether the file's name says that it holds functions, and not a graph.
 pub(crate) fn holds_functions(path: &Path) -> bool {
-    matches!(files::extension(path).as_str(), "fn" | "mir")
+    matches!(files::extension(path).as_str(), "fn" | "mir") || is_source(path)
 }
 
 /// The same as a [`Kind`].
@@ -30,7 +29,7 @@ pub(crate) fn kind_of(path: &Path) -> Kind {
 
 pub(crate) enum Contents {
     Text(Vec<Program>),
-    Mir(Box<Module>),
+    Llvm(Arc<Module>),
 }
 
 /// A file of functions, read for one machine.
@@ -47,17 +46,20 @@ pub(crate) struct FunctionFile {
 
 impl FunctionFile {
     pub fn read(path: &Path, machine: &Machine) -> Result<Self> {
-        let started = Instant::now();
+        let started = Stopwatch::start();
         let (target, registers) = (machine.target.as_deref(), machine.registers);
         let contents = match files::extension(path).as_str() {
-            "mir" => Contents::Mir(Module::read(path, target, registers)?.into()),
+            "mir" => Contents::Llvm(Module::read(path, target, registers)?.into()),
+            _ if is_source(path) => {
+                Contents::Llvm(Module::compile(path, &machine.flags, target, registers)?.into())
+            }
             _ => Contents::Text(Program::read(path, target, registers)?),
         };
         Ok(Self::new(contents, machine, started))
     }
 
     /// Lowers every function of contents whose reading began at `started`.
-    pub fn new(contents: Contents, machine: &Machine, started: Instant) -> Self {
+    pub fn new(contents: Contents, machine: &Machine, started: Stopwatch) -> Self {
         let mut file = Self {
             machine: machine.clone(),
             contents,
@@ -69,28 +71,44 @@ impl FunctionFile {
         let size = |index| Some(file.function(index).ok()?.instructions.len());
         file.sizes = (0..file.names().len()).map(size).collect();
         file.instructions = file.sizes.iter().flatten().sum();
-        file.read_seconds = started.elapsed().as_secs_f64();
+        file.read_seconds = started.seconds();
         file
     }
 
     pub fn target(&self) -> &Target {
         match &self.contents {
             Contents::Text(programs) => programs[0].target(),
-            Contents::Mir(module) => module.target(),
+            Contents::Llvm(module) => module.target(),
+        }
+    }
+
+    /// The same, with the calling convention of one function.
+    pub fn target_of(&self, index: usize) -> &Target {
+        match &self.contents {
+            Contents::Text(_) => self.target(),
+            Contents::Llvm(module) => module.target_of(index),
+        }
+    }
+
+    /// What identifies a function, if its file's hash does not.
+    pub fn hash(&self, index: usize) -> Option<String> {
+        match &self.contents {
+            Contents::Text(_) => None,
+            Contents::Llvm(module) => module.hash(index),
         }
     }
 
     pub fn names(&self) -> Vec<&str> {
         match &self.contents {
             Contents::Text(programs) => programs.iter().map(|p| &*p.function.name).collect(),
-            Contents::Mir(module) => module.names(),
+            Contents::Llvm(module) => module.names(),
         }
     }
 
     pub fn function(&self, index: usize) -> Result<&Function, Refusal> {
         match &self.contents {
             Contents::Text(programs) => Ok(&programs[index].function),
-            Contents::Mir(module) => module.function(index),
+            Contents::Llvm(module) => module.function(index),
         }
     }
 
@@ -98,7 +116,7 @@ impl FunctionFile {
     pub fn supported(&self, index: usize) -> Result<&Function> {
         match &self.contents {
             Contents::Text(programs) => Ok(&programs[index].function),
-            Contents::Mir(module) => {
+            Contents::Llvm(module) => {
                 (module.function(index)).map_err(|why| module.error(index, why))
             }
         }
@@ -111,27 +129,27 @@ impl FunctionFile {
         let share = function.instructions.len() as f64 / self.instructions as f64;
         let mut subject = Subject {
             function: Cow::Borrowed(function),
-            target: Cow::Borrowed(self.target()),
+            target: Cow::Borrowed(self.target_of(index)),
             reference: None,
             read_seconds: share * self.read_seconds,
             reference_seconds: 0.0,
         };
-        if let (Some(name), Contents::Mir(module), None) =
+        if let (Some(name), Contents::Llvm(module), None) =
             (reference, &self.contents, self.machine.registers)
         {
             let peer = Peer::named(name)?;
-            // The first answer runs llc on the whole file. A failure is kept, and shows below.
+            // The first answer may run LLVM on the whole file. A failure is kept, and shows below.
             let run = || {
-                let started = Instant::now();
+                let started = Stopwatch::start();
                 let _ = peer.cost(module, index);
-                started.elapsed().as_secs_f64()
+                started.seconds()
             };
             let whole = *lock(&self.reference_seconds)
                 .entry(name.into())
                 .or_insert_with(run);
-            let started = Instant::now();
+            let started = Stopwatch::start();
             subject.reference = Some(peer.cost(module, index)?);
-            subject.reference_seconds = share * whole + started.elapsed().as_secs_f64();
+            subject.reference_seconds = share * whole + started.seconds();
         }
         Ok(subject)
     }

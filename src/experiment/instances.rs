@@ -3,6 +3,7 @@
 use super::Selection;
 use super::functions::{FunctionFile, holds_functions};
 use super::shelf::Shelf;
+use crate::llvm::is_source;
 use crate::results::{manifest, runs};
 use crate::{Error, Result, files};
 use itertools::Itertools;
@@ -12,9 +13,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
-/// What lies beside instances without being one: notes, tables and solutions.
-const OTHER_EXTENSIONS: [&str; 12] = [
-    "md", "csv", "toml", "json", "sol", "asl", "chk", "log", "lp", "mps", "dot", "svg",
+/// What lies beside instances without being one: headers, notes, tables and solutions.
+const OTHER_EXTENSIONS: [&str; 15] = [
+    "h", "hh", "hpp", "md", "csv", "toml", "json", "sol", "asl", "chk", "log", "lp", "mps", "dot",
+    "svg",
 ];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -29,6 +31,8 @@ pub(crate) struct Instance {
     pub size: Option<usize>,
     /// What identifies a function's machine.
     pub target: Option<String>,
+    /// What identifies a function, if its file's hash does not.
+    pub hash: Option<String>,
 }
 
 /// Serde's own form of a path must be UTF-8.
@@ -59,6 +63,7 @@ impl Instance {
             function: None,
             size: None,
             target: None,
+            hash: None,
         }
     }
 
@@ -72,7 +77,10 @@ impl Instance {
         let target = file.target();
         let (name, count) = (&target.name, target.allocatable.len());
         let hash = files::sha256(target.source.as_bytes());
-        let target = format!("{name}, {count} registers, SHA-256 {hash}");
+        let mut target = format!("{name}, {count} registers, SHA-256 {hash}");
+        if is_source(&self.path) && !file.machine.flags.is_empty() {
+            target += &format!(", clang's flags {}", file.machine.flags.join(" "));
+        }
         let all = file
             .names()
             .into_iter()
@@ -85,6 +93,7 @@ impl Instance {
             function: Some(index),
             size,
             target: Some(target.clone()),
+            hash: file.hash(index),
         };
         selected.map(instance).collect()
     }
@@ -107,8 +116,13 @@ pub(crate) fn check_found(
         Some(name) => format!("no selected function is named `{name}`"),
         None if instances.is_empty() => "no function is selected".into(),
         None if *selection == Selection::default() => return Ok(()),
+        None if !selection.machine.flags.is_empty()
+            && !instances.iter().any(|each| is_source(&each.path)) =>
+        {
+            "clang's flags are for C, C++ and IR files".into()
+        }
         None if instances.iter().any(|each| holds_functions(&each.path)) => return Ok(()),
-        None => "a target, registers, sizes and a trace are for .fn and .mir files".into(),
+        None => "a target, registers, sizes and a trace are for files of functions".into(),
     };
     Err(Error::Input(reason))
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod batch;
 mod changes;
+pub(crate) mod compilation;
 pub(crate) mod executor;
 pub(crate) mod fetch;
 pub(crate) mod functions;

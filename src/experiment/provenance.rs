@@ -59,7 +59,10 @@ pub(super) fn manifest(
     let hashes = paths.into_par_iter().map(|path| (path, hash(path)));
     let (hashes, program): (BTreeMap<_, _>, _) =
         rayon::join(|| hashes.collect(), || program(registry, worker));
-    let instances = all().map(|each| (each.name.clone(), hashes[&each.path].clone()));
+    let instances = all().map(|each| {
+        let hash = each.hash.as_ref().unwrap_or(&hashes[&each.path]);
+        (each.name.clone(), hash.clone())
+    });
     Manifest {
         format: FORMAT,
         methods: experiment.methods.clone(),

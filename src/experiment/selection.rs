@@ -14,6 +14,9 @@ pub struct Machine {
     /// Allocate only the first K registers of each bank
     #[arg(long, value_name = "K")]
     pub registers: Option<usize>,
+    /// Clang's flags for C, C++ and IR files, after -O2
+    #[arg(last = true, value_name = "CLANG_FLAGS")]
+    pub flags: Vec<String>,
 }
 
 /// Which functions to allocate, and for what machine.

@@ -87,6 +87,8 @@ struct File {
     seeds: Vec<u64>,
     target: Option<String>,
     registers: Option<usize>,
+    #[serde(default, alias = "clang_flags")]
+    clang_flags: Vec<String>,
     #[serde(default)]
     functions: Vec<String>,
     #[serde(alias = "min_size")]
@@ -130,6 +132,7 @@ impl File {
             machine: Machine {
                 target: flags.machine.target.clone().or(self.target.clone()),
                 registers: flags.machine.registers.or(self.registers),
+                flags: [&self.clang_flags[..], &flags.machine.flags].concat(),
             },
             functions: functions.clone(),
             min_size: flags.min_size.or(self.min_size),

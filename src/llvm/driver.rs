@@ -1,176 +1,276 @@
-//! Compiles like clang, with another allocator in the middle.
+//! Clang with another allocator.
 //!
-//! Clang itself plans the work (`-###`), so every argument means what it means to clang. Only the
-//! jobs that generate machine code are replaced.
+//! One real clang does all the work, so every argument means what it means to clang. Its plug-in
+//! surveys each translation unit, and then asks for the edits of one function after another.
 
-use super::kept::keep;
+use super::channel::{Channel, Message, Work};
+use super::edit::Edit;
+use super::facts::{Identity, Refusal};
+use super::kept::{is_probe, keep};
 use super::machine::Machine;
-use super::module::Module;
-use super::tools::{find, llc, run};
+use super::module::{Input, Module};
+use super::peer::Peer;
+use super::source::CPP;
+use super::survey::Survey;
+use super::tools::Llvm;
+use crate::allocate::Allocation;
 use crate::{Error, Result, files};
-use anstream::eprintln;
 use itertools::Itertools;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 
-/// A compiler like clang, whose register allocator is a function of ours.
+/// For each function of a module its allocation, or why it has none. What is said of a function that
+/// the module refuses does not matter.
+pub type Allocate<'a> = dyn Fn(&Arc<Module>) -> Result<Vec<Result<Allocation, String>>> + 'a;
+
+/// Who allocates.
+#[derive(Clone, Copy)]
+pub enum Regalloc<'a> {
+    /// We do.
+    Ours(&'a Allocate<'a>),
+    /// One of LLVM's own allocators does.
+    Llvm(Peer),
+}
+
+/// A compiler like clang.
 pub struct Driver<'a> {
     /// A bundled target or a target file. By default, the one that clang compiles for.
     pub target: Option<&'a str>,
     /// How many registers of each bank to allocate.
     pub registers: Option<usize>,
-    /// A folder for the unallocated MIR.
+    /// A folder for the unallocated functions.
     pub keep_mir: Option<&'a Path>,
-    /// Turns a module, which is also in the file at this path, into allocated MIR.
-    /// All its functions have been read without a refusal.
-    pub allocate: &'a dyn Fn(Module, &Path) -> Result<String>,
+    /// Whether a function that would be left to LLVM is an error.
+    pub strict: bool,
+    /// Who allocates.
+    pub regalloc: Regalloc<'a>,
 }
 
-/// The values that follow each `option` of a job.
-fn values<'a>(job: &'a [String], option: &'a str) -> impl Iterator<Item = &'a str> {
-    let pairs = job.iter().tuple_windows();
-    pairs.filter_map(move |(key, value)| (key == option).then_some(value.as_str()))
+/// How a compilation went.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// How clang ended.
+    pub status: ExitStatus,
+    /// The number of functions that we allocated.
+    pub allocated: usize,
+    /// The names of the others, each with the reason.
+    pub left: Vec<(String, String)>,
+    /// Whether the objects hold IR, so that the linker allocates all of their functions.
+    pub is_deferred: bool,
 }
 
-/// The position of the option that makes a job generate machine code.
-fn action(job: &[String]) -> Option<usize> {
-    let is_compiler = job.get(1).is_some_and(|mode| mode == "-cc1");
-    let position = job
-        .iter()
-        .position(|word| word == "-emit-obj" || word == "-S");
-    position.filter(|_| is_compiler)
-}
-
-fn command(job: &[String]) -> Command {
-    let mut command = Command::new(&job[0]);
-    command.args(&job[1..]).stdin(Stdio::inherit());
-    command
-}
-
-/// The options of a job that IR does not record, as llc spells them.
-fn llc_options(job: &[String]) -> Vec<String> {
-    let mut options = values(job, "-mllvm").map(String::from).collect_vec();
-    for (ours, theirs) in [
-        ("-mrelocation-model", "-relocation-model"),
-        ("-target-cpu", "-mcpu"),
-        ("-target-feature", "-mattr"),
-    ] {
-        options.extend(values(job, ours).map(|value| format!("{theirs}={value}")));
+impl Outcome {
+    /// Clang's exit status, or 1 if a signal has ended it.
+    pub fn exit_status(&self) -> u8 {
+        self.status.code().map_or(1, |code| code as u8)
     }
-    for name in ["function-sections", "data-sections", "emulated-tls"] {
-        options.extend(
-            job.contains(&format!("-f{name}"))
-                .then(|| format!("-{name}")),
-        );
+
+    /// A line for each function that is left to LLVM, and one that counts ours.
+    pub fn details(&self) -> String {
+        let left = self.left.iter();
+        let lines = left.map(|(name, why)| format!("regopt: {name} is left to LLVM: {why}\n"));
+        let (ours, all) = (self.allocated, self.allocated + self.left.len());
+        lines.collect::<String>() + &format!("regopt: allocated {ours} of {all} functions\n")
     }
-    options
+
+    /// The one line for standard error, unless all functions are ours.
+    pub fn warning(&self) -> Option<String> {
+        if self.is_deferred {
+            return Some(format!("all functions are left to LLVM: {LTO}"));
+        }
+        let counts = self.left.iter().counts_by(|left| &left.1);
+        let reasons = (counts.iter()).sorted_by_key(|&(reason, &n)| (std::cmp::Reverse(n), reason));
+        let reasons = reasons.map(|(reason, count)| format!("{reason} ({count})"));
+        let (left, all) = (self.left.len(), self.left.len() + self.allocated);
+        let reasons = reasons.format("; ");
+        (left > 0).then(|| format!("{left} of {all} functions are left to LLVM: {reasons}"))
+    }
+}
+
+const LTO: &str = "with -flto the linker allocates";
+
+/// Clang's arguments, with those of response files, as far as we need to understand them.
+struct Arguments(Vec<String>);
+
+impl Arguments {
+    fn new(arguments: &[OsString]) -> Self {
+        let expand = |word: String| {
+            let path = word.strip_prefix('@').map(Path::new);
+            // A pipe could be read only once.
+            let text = path.filter(|path| path.is_file()).map(files::read_text);
+            (text.and_then(|text| shlex::split(&text.ok()?))).unwrap_or(vec![word])
+        };
+        let words = arguments.iter().map(|word| word.to_string_lossy().into());
+        Self(words.flat_map(expand).collect())
+    }
+
+    fn has_any(&self, options: &[&str]) -> bool {
+        self.0.iter().any(|word| options.contains(&word.as_str()))
+    }
+
+    fn has_file(&self, extensions: &[&str]) -> bool {
+        let mut files = self.0.iter().filter(|word| !word.starts_with('-'));
+        files.any(|word| extensions.contains(&&*files::extension(Path::new(word))))
+    }
+
+    fn has_lto(&self) -> bool {
+        let mut words = self.0.iter().map(|word| word.split('=').next());
+        words.rfind(|word| matches!(word, Some("-flto" | "-fno-lto"))) == Some(Some("-flto"))
+    }
+
+    /// Whether C++ sources alone are compiled and linked, which takes the C++ library.
+    fn links_cpp(&self) -> bool {
+        self.has_file(&CPP)
+            && !self.has_file(&["c"])
+            && !self.has_any(&["-c", "-S", "-E", "-x"])
+            && !self.0.iter().any(|word| word.starts_with("--driver-mode"))
+    }
+
+    /// The object for a source with this stem. One that is only linked has no lasting name.
+    fn object(&self, stem: &str) -> Option<String> {
+        let pairs = self.0.iter().tuple_windows();
+        let named = pairs.filter(|(option, _)| *option == "-o").last();
+        let usual = format!("{stem}.{}", if self.has_any(&["-S"]) { "s" } else { "o" });
+        (self.has_any(&["-c", "-S"])).then(|| named.map_or(usual, |pair| pair.1.clone()))
+    }
+}
+
+/// A translation unit whose functions the compiler is asking for.
+struct Solved {
+    /// `None` if no target fits.
+    module: Option<Arc<Module>>,
+    allocations: Vec<Result<Allocation, String>>,
+    /// The position of the next function.
+    next: usize,
+}
+
+impl Solved {
+    /// The edits for the next function, or why LLVM is to allocate it.
+    fn edits(&mut self, identity: &Identity) -> Result<Result<Vec<Edit>, Refusal>> {
+        let index = self.next;
+        self.next += 1;
+        let module = match &self.module {
+            None => return Ok(Err(Refusal::new("an architecture without a target file"))),
+            Some(module) if module.has(index, identity) => module,
+            Some(_) => return Ok(Err(Refusal::new("a function that the survey has missed"))),
+        };
+        match (module.function(index), &self.allocations[index]) {
+            (Err(refusal), _) => Ok(Err(refusal)),
+            (Ok(_), Ok(allocation)) => module.edits(index, allocation),
+            (Ok(_), Err(why)) => Ok(Err(Refusal::new(why))),
+        }
+    }
 }
 
 impl Driver<'_> {
     /// Does what clang does with these arguments.
-    pub fn run(&self, arguments: &[OsString]) -> Result<()> {
-        let triple = self.target.map(Machine::load).transpose()?;
-        let triple = triple.map(|machine| format!("--target={}", machine.facts.triple));
-        let folder = files::temporary_folder()?;
-        let mut clang = find("clang")?;
-        clang.args(&triple).args(arguments);
-        let plan = (find("clang")?.arg("-###").args(clang.get_args()))
-            .env("TMPDIR", folder.path())
-            .output()
-            .map_err(|error| Error::Failure(format!("cannot run clang: {error}")))?;
-        let text = String::from_utf8(plan.stderr)
-            .map_err(|_| Error::Input("clang's arguments must be UTF-8".into()))?;
-        let jobs = text.lines().filter(|line| line.starts_with(" \""));
-        let jobs: Option<Vec<Vec<String>>> = jobs.map(shlex::split).collect();
-        let jobs = jobs.ok_or(Error::Input("an argument has a line break".into()))?;
-        if (jobs.iter().flatten()).any(|word| word.starts_with("-flto=")) {
-            let reason = "regopt cannot handle -flto, which leaves allocation to the linker";
-            return Err(Error::Input(reason.into()));
+    pub fn run(&self, arguments: &[OsString]) -> Result<Outcome> {
+        let understood = Arguments::new(arguments);
+        let mut work = Vec::new();
+        if self.keep_mir.is_some() {
+            work.extend([Work::Scout, Work::Mir, Work::Result]);
         }
-        let messages = text
-            .lines()
-            .filter(|line| line.starts_with("clang") && line.contains(": "));
-        if !plan.status.success() || messages.clone().any(|line| line.contains(": error: ")) {
-            messages.for_each(|line| eprintln!("{line}"));
-            return Err(Error::Failure("clang refused its arguments".into()));
-        } else if jobs.iter().all(|job| action(job).is_none()) {
-            return run(clang.stdin(Stdio::inherit()).stdout(Stdio::inherit())).map(drop);
+        let mut ours = Vec::new();
+        match self.regalloc {
+            Regalloc::Ours(_) if understood.has_lto() && self.strict => {
+                return Err(Error::Input(format!("--strict cannot hold: {LTO}")));
+            }
+            Regalloc::Ours(_) => work.extend([Work::Scout, Work::Apply]),
+            Regalloc::Llvm(peer) => ours = peer.clang_arguments(),
         }
-        messages.for_each(|line| eprintln!("{line}"));
-        jobs.into_iter().try_for_each(|job| match action(&job) {
-            Some(action) => self.compile(job, action, folder.path()),
-            None => run(command(&job).stdout(Stdio::inherit())).map(drop),
+        if !ours.is_empty() {
+            // A kept file carries the result of LLVM's default allocator, or none.
+            work.retain(|&work| work != Work::Result);
+        }
+        let machine = self.target.map(Machine::load).transpose()?;
+        ours.extend(machine.iter().flat_map(Machine::clang_arguments));
+        ours.extend(understood.links_cpp().then(|| "--driver-mode=g++".into()));
+        let mut clang = match work.is_empty() {
+            true => Command::new(Llvm::CURRENT.find("clang")?),
+            false => Llvm::CURRENT.clang_with_plugin()?,
+        };
+        if !ours.is_empty() {
+            clang.arg("--start-no-unused-arguments").args(ours);
+            clang.arg("--end-no-unused-arguments");
+        }
+        clang.args(arguments);
+        let mut channel = Channel::open(clang, &work)?;
+        let outcome = self.serve(&mut channel, &understood);
+        Ok(Outcome {
+            status: channel.close()?,
+            is_deferred: work.contains(&Work::Apply) && understood.has_lto(),
+            ..outcome?
         })
     }
 
-    fn compile(&self, mut job: Vec<String>, action: usize, folder: &Path) -> Result<()> {
-        let triple = values(&job, "-triple").next().unwrap_or_default();
-        let machine = Machine::for_triple(triple, self.target)?;
-        let source = values(&job, "-main-file-name")
-            .next()
-            .unwrap_or("-")
-            .to_owned();
-        let kind = if job[action] == "-S" { "asm" } else { "obj" };
-        job[action] = "-emit-llvm".into();
-        let output = job.iter().rposition(|word| word == "-o");
-        let output = output.and_then(|at| job.get_mut(at + 1));
-        let output = output.map_or("-".into(), |path| std::mem::replace(path, "-".into()));
-        let ir = run(&mut command(&job))?;
-
-        let mut options = llc_options(&job);
-        // A shrink-wrapped stack probe destroys a register that may be live.
-        if String::from_utf8_lossy(&ir).contains("\"probe-stack\"") {
-            options.push("-enable-shrink-wrap=false".into());
+    fn serve(&self, channel: &mut Channel, arguments: &Arguments) -> Result<Outcome> {
+        let (mut outcome, mut survey, mut solved) = (Outcome::default(), Survey::default(), None);
+        while let Some((message, line)) = channel.receive()? {
+            match (message, self.regalloc) {
+                (Message::Surveyed {}, _) => self.keep(&survey, arguments)?,
+                (Message::Wanted(identity), Regalloc::Ours(allocate)) => {
+                    let unit = match &mut solved {
+                        Some(unit) => unit,
+                        None => solved.insert(self.solve(std::mem::take(&mut survey), allocate)?),
+                    };
+                    let edits = unit.edits(&identity)?;
+                    outcome.allocated += usize::from(edits.is_ok());
+                    channel.send(&edits.unwrap_or_else(|refusal| {
+                        outcome.left.push((identity.name, refusal.feature.clone()));
+                        self.leave(refusal)
+                    }))?;
+                }
+                (message, _) => {
+                    solved = None;
+                    survey.add(message, line);
+                }
+            }
         }
-        let with = |more: &[String]| [&options, more].concat();
-        let stop = format!("-stop-after={}", machine.facts.stop_after);
-        let mir = if machine.facts.triple.starts_with("riscv") {
-            // MIR does not record that this pass gives locals a shared base register, so it is skipped.
-            let early = llc(
-                &machine,
-                &with(&["-stop-before=localstackalloc".into()]),
-                &ir,
-            )?;
-            let resume = ["-x=mir".into(), "-start-after=localstackalloc".into(), stop];
-            llc(&machine, &with(&resume), &early)?
-        } else {
-            llc(&machine, &with(&[stop]), &ir)?
-        };
-        let stem = Path::new(&source)
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy();
-        if let Some(kept) = self.keep_mir {
-            // An object that is only linked has another name each time.
-            let object = Some(&output).filter(|output| !Path::new(output).starts_with(folder));
-            let origin = (
-                std::env::current_dir().ok(),
-                job.last(),
-                object,
-                &machine.facts.triple,
-            );
-            keep(kept, &stem, &format!("{origin:?}"), &mir)?;
-        }
-        let path = folder.join(format!("{stem}.mir"));
-        files::write(&path, &mir)?;
-        let text = String::from_utf8_lossy(&mir);
-        let module = Module::parse(&source, &text, self.target, self.registers)?;
-        module.require_all()?;
-        let allocated = (self.allocate)(module, &path)?;
+        Ok(outcome)
+    }
 
-        let finish = [
-            "-x=mir".into(),
-            "-verify-machineinstrs".into(),
-            format!("-start-after={}", machine.facts.start_after),
-            format!("-filetype={kind}"),
-        ];
-        let code = llc(&machine, &with(&finish), allocated.as_bytes())?;
-        let path = if output == "-" {
-            "/dev/stdout"
-        } else {
-            &output
+    fn leave(&self, refusal: Refusal) -> Vec<Edit> {
+        let reject = self.strict.then(|| Edit::Reject {
+            message: format!("regopt would leave this to LLVM: {}", refusal.feature),
+            instruction: refusal.instruction,
+        });
+        reject.into_iter().chain([Edit::Leave]).collect()
+    }
+
+    fn solve(&self, mut survey: Survey, allocate: &Allocate) -> Result<Solved> {
+        survey.mir = String::new();
+        let machine = match survey.entries.is_empty() {
+            true => None,
+            false => Machine::for_triple(&survey.unit.triple, self.target, self.registers)?,
         };
-        files::write(Path::new(path), code)
+        let file = survey.unit.source.clone();
+        let module = machine.map(|machine| Module::new(file, Input::Compiling, survey, machine));
+        let module = module.transpose()?.map(Arc::new);
+        Ok(Solved {
+            allocations: module.as_ref().map_or(Ok(Vec::new()), allocate)?,
+            module,
+            next: 0,
+        })
+    }
+
+    fn keep(&self, survey: &Survey, arguments: &Arguments) -> Result<()> {
+        let source = &survey.unit.source;
+        let Some(folder) = self.keep_mir.filter(|_| !is_probe(source)) else {
+            return Ok(());
+        };
+        let stem = Path::new(source).file_stem().unwrap_or_default();
+        let stem = stem.to_string_lossy();
+        let machine = Machine::for_triple(&survey.unit.triple, self.target, None)?;
+        let triple = machine.map_or(survey.unit.triple.clone(), |found| found.section.triple);
+        let folder_of_build = std::env::current_dir().ok();
+        let origin = (
+            folder_of_build,
+            Some(source),
+            arguments.object(&stem),
+            triple,
+        );
+        keep(folder, &stem, &format!("{origin:?}"), survey)
     }
 }

@@ -1,345 +1,359 @@
-//! From a MIR function to the machine-independent form, with the way back.
+//! From LLVM's facts about a function to the machine-independent form, with the way back.
 
-use super::body::{Body, MirBlock, field};
-use super::machine::{Machine, Physical};
-use super::operands::{Binding, Values};
-use super::syntax::{Line, Mention, Name, leading_number};
-use super::{Fault, frequency};
-use crate::allocate::{Block, Function, Instruction, Operand, Origin, Registers, Role};
+use super::facts::{self, Mention, Physical, Refusal};
+use super::layout::{Laid, Place, lay_out};
+use super::machine::Machine;
+use super::operands::{Binding, Context, Values, Width};
+use super::registers::RegisterFile;
+use crate::allocate::{
+    Function, Instruction, LiveSet, Liveness, MAX_INSTRUCTIONS, Origin, Register, Registers, Role,
+    Target, Value,
+};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 
-/// The alignment that the stack has without a frame pointer's help.
-pub(super) const STACK_ALIGNMENT: usize = 16;
-
-/// The MIR instruction behind one of ours.
+/// LLVM's instruction behind one of ours.
 pub(super) struct Source<'a> {
-    pub line: &'a Line<'a>,
+    pub number: usize,
+    pub line: &'a facts::Instruction,
+    /// By mention.
     pub bindings: Vec<Binding>,
 }
 
-/// Where one of our blocks is in MIR, by positions in [`Body::blocks`].
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
-    Block(usize),
-    Edge(usize, usize),
-}
-
-impl Place {
-    /// The instructions that are there.
-    pub fn lines<'a>(self, body: &'a Body<'a>) -> &'a [Line<'a>] {
-        match self {
-            Self::Block(index) => &body.blocks[index].lines,
-            Self::Edge(..) => &[],
-        }
-    }
-}
-
-/// A valid function, and how it maps to MIR.
+/// A valid function, and how it maps to LLVM's.
 pub(super) struct Lowered<'a> {
+    pub machine: &'a Machine,
+    pub file: &'a RegisterFile,
+    pub facts: &'a facts::Function,
     pub function: Function,
     /// By block.
     pub places: Vec<Place>,
-    /// By instruction. The entry's first one, and the jumps that MIR leaves implicit, have none.
+    /// By instruction. The entry's first one, and the jumps that LLVM leaves implicit, have none.
     pub sources: Vec<Option<Source<'a>>>,
-    /// By value: its view, unless it is pinned.
-    pub views: Vec<Option<usize>>,
+    /// The numbers of the copies that have become operands of calls.
+    pub absorbed: Vec<usize>,
     /// By value: its last definition, which is the only one unless it is computed.
     pub definitions: Vec<usize>,
-    /// The frame and base pointers, if the function needs them.
+    /// By virtual register.
+    pub virtuals: FxHashMap<usize, Value>,
+    /// The registers that this function keeps from all values, such as a frame pointer.
     pub reserved: Registers,
+    /// The machine's target, with the callee-saved registers of this function's own convention.
+    pub target: Cow<'a, Target>,
+    widths: Vec<Width>,
+    width_of: Vec<Option<usize>>,
 }
 
-/// The frame and base pointers, where LLVM will want them. `attributes` are those of the IR function.
-fn reserved(machine: &Machine, body: &Body, attributes: &str) -> Registers {
-    let is_set = |key| body.value("frameInfo", key) == Some("true");
-    let alignment = body
-        .value("frameInfo", "maxAlignment:")
-        .and_then(leading_number);
-    let realigns = alignment > Some(STACK_ALIGNMENT)
-        || attributes.contains("stackrealign")
-        || attributes.contains("alignstack");
-    let varies = is_set("hasOpaqueSPAdjustment:")
-        || (body.section("stack")).is_some_and(|stack| stack.text.contains("type: variable-sized"));
-    let is_asked_for = (attributes.split(r#""frame-pointer"="#).skip(1))
-        .any(|rest| !rest.starts_with(r#""none""#));
-    let has_frame = realigns || varies || is_asked_for || is_set("isFrameAddressTaken:");
-    let frame = has_frame.then_some(machine.frame_pointer);
-    let base = (realigns && varies).then_some(machine.base_pointer);
-    frame.into_iter().chain(base).collect()
+struct Builder<'a> {
+    machine: &'a Machine,
+    file: &'a RegisterFile,
+    facts: &'a facts::Function,
+    values: Values<'a>,
+    callee_saved: Registers,
+    instructions: Vec<Instruction>,
+    sources: Vec<Option<Source<'a>>>,
+    absorbed: Vec<usize>,
+    /// The instructions that destroy registers, each with one of its masks.
+    calls: Vec<(usize, usize)>,
 }
 
-/// Turns a copy into a callee-saved register, for the call that follows, into an operand of the call.
-///
-/// i686 passes the GOT's address in ebx. Since a register holds one value, a pinned ebx would keep
-/// that address out of the register in which it could stay for the whole function.
-pub(super) fn absorb_copies(machine: &Machine, body: &mut Body, attributes: &str) {
-    let Machine { target, facts, .. } = machine;
-    let candidates =
-        (target.callee_saved & target.allocatable) - reserved(machine, body, attributes);
-    let absorb = |copy: &Line, call: &mut Line| {
-        let [to, from] = &copy.tokens[..] else {
-            return None;
-        };
-        let (to, from) = (to.register?, from.register?);
-        let (Name::Physical(name), Name::Virtual(number), None, false) =
-            (to.name, from.name, from.sub_register, from.undef)
-        else {
-            return None;
-        };
-        let &Physical::Tracked(register, 0) = machine.physical.get(name)? else {
-            return None;
-        };
-        let is_call = call
-            .tokens
-            .iter()
-            .any(|token| token.text == facts.call_mask);
-        (is_call && candidates.contains(register)).then_some(())?;
-        let last_use = format!("implicit killed ${name}");
-        let mention = call
-            .tokens
-            .iter_mut()
-            .find(|token| token.text == last_use)?
-            .register
-            .as_mut()?;
-        (mention.name, mention.fixed) = (Name::Virtual(number), Some(register));
-        Some(())
+fn refuse_features(facts: &facts::Function) -> Result<(), Refusal> {
+    let lines = facts.blocks.iter().flat_map(|block| &block.instructions);
+    let is_placed = |line: &facts::Instruction| {
+        line.slot.is_some() || line.mentions.iter().any(|mention| mention.renamable)
     };
-    for block in &mut body.blocks {
-        for mut line in std::mem::take(&mut block.lines) {
-            block
-                .lines
-                .pop_if(|last| last.opcode == "COPY" && absorb(last, &mut line).is_some());
-            block.lines.push(line);
+    Err(Refusal::new(match () {
+        () if facts.funclets => "the exception handlers of Windows".into(),
+        () if lines.clone().count() > MAX_INSTRUCTIONS => {
+            format!("a function of over {MAX_INSTRUCTIONS} instructions")
         }
-    }
-}
-
-fn refuse_features(body: &Body, attributes: &str) -> Result<(), Fault> {
-    let is_set = |key| body.value(key, ":") == Some("true");
-    let feature = match () {
-        () if body
-            .blocks
-            .iter()
-            .any(|block| block.label.contains("landing-pad")) =>
-        {
-            "C++ exceptions"
-        }
-        () if is_set("callsEHReturn") || is_set("callsUnwindInit") => "the unwinder's builtins",
-        () if attributes.contains("+reserve-") => "registers that -ffixed reserves",
-        () if attributes.contains("+e,") => "the 16 registers of RV64E",
-        // LLVM gives these a frame pointer on i686, and MIR does not say so.
-        () if attributes.contains("x86_intrcc") => "x86 interrupt handlers",
-        // MIR loses the size of the arguments, which a new segment of the stack needs.
-        () if attributes.contains(r#""split-stack""#) => "-fsplit-stack",
-        // llc crashes on the thunk that it makes itself, if it starts from MIR.
-        () if attributes.contains("+retpoline-indirect")
-            && !attributes.contains("+retpoline-external-thunk") =>
-        {
-            "-mretpoline"
+        () if facts.virtuals.is_empty() && lines.clone().any(is_placed) => {
+            "MIR that is allocated already".into()
         }
         () => return Ok(()),
-    };
-    Err(Fault::Unsupported(feature.into()))
+    }))
 }
 
-impl MirBlock<'_> {
-    /// Whether it can run into the block after it.
-    pub fn falls_through(&self, machine: &Machine) -> bool {
-        let last = self.lines.last();
-        last.is_none_or(|line| !machine.facts.barriers.contains(line.opcode))
+impl<'a> Builder<'a> {
+    fn push(&mut self, instruction: Instruction, source: Option<Source<'a>>) {
+        self.instructions.push(instruction);
+        self.sources.push(source);
     }
 
-    /// Whether one of its last instructions names this block as its target.
-    pub fn jumps_to(&self, other: &MirBlock, machine: &Machine) -> bool {
-        let jumps = (self.lines.iter().rev()).take_while(|line| machine.is_terminator(line.opcode));
-        (jumps.flat_map(|line| &line.tokens)).any(|token| token.block() == Some(other.number))
-    }
-}
-
-/// Our blocks, still without instructions, each with its place and its frequency.
-fn lay_out(machine: &Machine, body: &Body) -> Vec<(Block, Place, f64)> {
-    let mut entrances = vec![0; body.blocks.len()];
-    let mut edges = Vec::new();
-    for block in &body.blocks {
-        // LLVM, too, takes no edge for impossible.
-        let weights = block
-            .successors
-            .iter()
-            .map(|edge| (edge.0, f64::from(edge.1.max(1))));
-        let total: f64 = weights.clone().map(|edge| edge.1).sum();
-        edges.push(
-            weights
-                .map(|(to, weight)| (to, weight / total))
-                .collect_vec(),
-        );
-        block
-            .successors
-            .iter()
-            .for_each(|edge| entrances[edge.0] += 1);
-    }
-    let frequencies = frequency::solve(&edges);
-    let (mut layout, mut positions) = (Vec::new(), Vec::new());
-    let new = |name, successors| Block {
-        name,
-        instructions: 0..0,
-        successors,
-        frequency: 1,
-    };
-    for (from, block) in body.blocks.iter().enumerate() {
-        positions.push(layout.len());
-        let successors = block.successors.iter().map(|edge| edge.0).collect();
-        let ours = new(format!("bb.{}", block.number), successors);
-        layout.push((ours, Place::Block(from), frequencies[from]));
-        for &(to, probability) in &edges[from] {
-            let is_critical = edges[from].len() > 1 && entrances[to] > 1;
-            let is_next = to == from + 1 && block.falls_through(machine);
-            if is_critical && (is_next || block.jumps_to(&body.blocks[to], machine)) {
-                let name = format!("bb.{}-bb.{}", block.number, body.blocks[to].number);
-                let frequency = frequencies[from] * probability;
-                layout.push((new(name, vec![to]), Place::Edge(from, to), frequency));
+    /// Makes the last instruction write the registers that are live into a block.
+    fn deliver(&mut self, block: &facts::Block) {
+        for &physical in &block.live_ins {
+            for register in self.values.tracked(physical).iter() {
+                let result = self.values.pinned(register, Role::Def);
+                let last = self.instructions.last_mut().expect("the entry has one");
+                if last.writes().all(|other| other.value != result.value) {
+                    last.operands.push(result);
+                }
             }
         }
     }
-    for index in 0..layout.len() {
-        let mut split = index + 1;
-        let (place, mut successors) = (layout[index].1, layout[index].0.successors.clone());
-        for successor in &mut successors {
-            let is_split = matches!((place, layout.get(split)),
-                (Place::Block(from), Some(next)) if next.1 == Place::Edge(from, *successor));
-            *successor = if is_split {
-                split
-            } else {
-                positions[*successor]
+
+    /// For each instruction of a block, the registers of which it writes one part while another
+    /// lives on.
+    fn partly_written(&self, block: &facts::Block) -> Vec<Registers> {
+        let successors = (block.successors.iter()).map(|edge| &self.facts.blocks[edge.block]);
+        let live_ins = (successors.filter(|next| !next.landing_pad)).flat_map(|b| &b.live_ins);
+        let mut live: FxHashMap<usize, Register> = live_ins
+            .flat_map(|&physical| self.file.units(physical))
+            .collect();
+        let mut all = vec![Registers::EMPTY; block.instructions.len()];
+        for (line, partly) in block.instructions.iter().zip(&mut all).rev() {
+            let units = |is_wanted: fn(&&Mention) -> bool| {
+                let mentions = line.mentions.iter().filter(is_wanted);
+                mentions.flat_map(|mention| self.file.units(mention.physical))
             };
-            split += usize::from(is_split);
+            for (unit, register) in units(|mention| mention.def) {
+                live.remove(&unit);
+                partly.insert(register);
+            }
+            if let Some(mask) = line.mask {
+                live.retain(|_, register| !self.values.clobbers[mask].contains(*register));
+            }
+            *partly = *partly & live.values().copied().collect();
+            live.extend(units(|mention| !mention.def && !mention.undef));
         }
-        layout[index].0.successors = successors;
+        all
     }
-    layout
-}
 
-/// The instruction that writes the registers which are live into the function.
-fn entry(values: &mut Values, block: &MirBlock) -> Result<Instruction, Fault> {
-    let mut operands = Vec::new();
-    for name in &block.live_ins {
-        if let Some((value, _)) = values.physical(name)? {
-            let class = values.function.values[value].class;
-            operands.push(Operand::new(value, Role::Def, class));
+    /// The operand of a call that stands for a copy just before it, into a callee-saved register,
+    /// and the virtual register that is copied.
+    ///
+    /// i686 passes the GOT's address in ebx. Since a register holds one value, a pinned ebx would
+    /// keep that address out of the register in which it could stay for the whole function.
+    fn absorption(&self, code: &[facts::Instruction]) -> Option<(usize, usize)> {
+        let [copy, call, ..] = code else { return None };
+        let [to, from] = &copy.mentions[..] else {
+            return None;
+        };
+        let register = self.values.tracked(to.physical).single()?;
+        let spared = self.callee_saved - self.values.clobbers[call.mask?];
+        let is_whole = self.file.named[register] == to.physical && from.part == 0 && !from.undef;
+        let is_free = (spared & self.machine.target.allocatable).contains(register);
+        let overlaps = |m: &&Mention| self.file.covers(m.physical).contains(register);
+        let only = call.mentions.iter().filter(overlaps).exactly_one().ok()?;
+        let is_last_use = only.physical == to.physical && only.implicit && only.kill;
+        (copy.opcode == "COPY" && is_whole && is_free && is_last_use)
+            .then_some((only.at, from.r#virtual?))
+    }
+
+    /// Adds the instructions of one of our blocks. `first` is the number that LLVM's block begins at.
+    fn add_code(&mut self, place: &Place, first: usize) -> Result<(), Refusal> {
+        let Place::Code {
+            block,
+            ref range,
+            has_side_exit,
+        } = *place
+        else {
+            self.push(Instruction::default(), None);
+            return Ok(());
+        };
+        let block = &self.facts.blocks[block];
+        let (partly_written, code) = (self.partly_written(block), &block.instructions[..range.end]);
+        let (mut has_jumped, mut absorbed) = (false, None);
+        for index in range.clone() {
+            let (line, number) = (&code[index], first + index);
+            let context = Context {
+                partly_written: partly_written[index],
+                absorbed,
+            };
+            absorbed = self.absorption(&code[index..]);
+            self.absorbed.extend(absorbed.map(|_| number));
+            // The unwinder arrives at the label, so no move may come before it.
+            if absorbed.is_some() || (index == 0 && block.landing_pad && line.opcode == "EH_LABEL")
+            {
+                continue;
+            }
+            let lowered = self.values.lower(line, context);
+            let (mut instruction, bindings) = lowered.map_err(|why| why.at(number))?;
+            let is_last = line.terminator || (has_side_exit && index + 1 == range.end);
+            let virtuals = || line.mentions.iter().filter(|m| m.r#virtual.is_some());
+            if is_last && virtuals().any(|mention| mention.def) {
+                let feature = "a jump that has results, such as `asm goto` with outputs";
+                return Err(Refusal::new(feature).at(number));
+            } else if has_jumped && virtuals().any(|mention| !mention.undef) {
+                let feature = "a value that is read after a block's first jump";
+                return Err(Refusal::new(feature).at(number));
+            }
+            instruction.glued = has_jumped;
+            has_jumped |= is_last;
+            (self.calls).extend(line.mask.map(|mask| (self.instructions.len(), mask)));
+            let source = Source {
+                number,
+                line,
+                bindings,
+            };
+            self.push(instruction, Some(source));
         }
+        if has_side_exit {
+            self.add_unwinding(block);
+        } else if !has_jumped {
+            self.push(Instruction::default(), None);
+        }
+        Ok(())
     }
-    Ok(Instruction {
-        operands: operands.into_iter().unique_by(|o| o.value).collect(),
-        glued: true,
-        ..Instruction::default()
-    })
-}
 
-/// Where the result of a value's only definition can be had again.
-fn origin(machine: &Machine, line: &Line, immutable: &[usize]) -> Origin {
-    let facts = &machine.facts;
-    let is_harmless = |(_, mention): (usize, Mention)| match mention.name {
-        Name::Virtual(_) => mention.defines,
-        Name::Physical(_) if mention.defines => mention.dead,
-        Name::Physical(name) => machine.physical.get(name) == Some(&Physical::Invariant),
-    };
-    let has_label = line
-        .annotations
-        .iter()
-        .any(|text| text.contains("-instr-symbol"));
-    if line.results != 1 || has_label || !line.mentions().all(is_harmless) {
-        return Origin::Computed;
-    }
-    let is_load = facts.loads.contains(line.opcode) && !line.memory.contains("volatile");
-    let base = line.tokens.get(1).map_or("", |token| token.text);
-    let slot = base.strip_prefix("%fixed-stack.").and_then(leading_number);
-    if is_load && slot.is_some_and(|slot| immutable.contains(&slot)) {
-        Origin::Argument
-    } else if line.opcode == "IMPLICIT_DEF"
-        || facts.constants.contains(line.opcode)
-        || facts.repeated_as.contains_key(line.opcode)
-        || is_load
-            && (line.memory.contains("from constant-pool") || line.memory.contains("from got"))
-    {
-        Origin::Constant
-    } else {
-        Origin::Computed
+    /// Makes the last instruction, a call that throws, do what the unwinder does.
+    fn add_unwinding(&mut self, block: &facts::Block) {
+        let successors = (block.successors.iter()).map(|edge| &self.facts.blocks[edge.block]);
+        for pad in successors.filter(|next| next.landing_pad) {
+            self.deliver(pad);
+            if let Some(mask) = self.facts.pad_mask {
+                let at = self.instructions.len() - 1;
+                let clobbers = &mut self.instructions[at].clobbers;
+                *clobbers = *clobbers | self.values.clobbers[mask];
+                self.calls.push((at, mask));
+            }
+        }
     }
 }
 
 impl<'a> Lowered<'a> {
-    /// `attributes` are those of the IR function.
     pub fn new(
         machine: &'a Machine,
-        body: &'a Body<'a>,
+        file: &'a RegisterFile,
+        facts: &'a facts::Function,
         name: &str,
-        attributes: &str,
-    ) -> Result<Self, Fault> {
-        refuse_features(body, attributes)?;
-        let classes = body
-            .items("registers")
-            .map_ok(|(number, item)| (number as u32, field(item, "class:").unwrap_or_default()));
-        let mut values = Values {
+    ) -> Result<Self, Refusal> {
+        refuse_features(facts)?;
+        let saved = facts.callee_saved.iter();
+        let mut builder = Builder {
             machine,
-            function: Function::default(),
-            views: Vec::new(),
-            reserved: reserved(machine, body, attributes),
-            declared: classes.try_collect()?,
-            virtuals: Default::default(),
-            pinned: Default::default(),
+            file,
+            facts,
+            values: Values::new(machine, file, facts),
+            callee_saved: saved.flat_map(|&each| file.covers(each).iter()).collect(),
+            instructions: Vec::new(),
+            sources: Vec::new(),
+            absorbed: Vec::new(),
+            calls: Vec::new(),
         };
-        let (mut blocks, places, frequencies): (Vec<_>, Vec<_>, Vec<_>) =
-            lay_out(machine, body).into_iter().multiunzip();
-        let mut instructions = vec![entry(&mut values, &body.blocks[0])?];
-        let (mut sources, mut start) = (vec![None], 0);
-        for (block, place) in blocks.iter_mut().zip(&places) {
-            let mut has_jumped = false;
-            for line in place.lines(body) {
-                let (mut instruction, bindings) = values.lower(line)?;
-                instruction.glued = has_jumped;
-                let is_virtual = |operand: &Operand| !values.function.values[operand.value].pinned;
-                if has_jumped && instruction.reads().any(is_virtual) {
-                    let feature = "a virtual register that is read after a block's first jump";
-                    return Err(Fault::Unsupported(feature.into()));
-                }
-                has_jumped |= machine.is_terminator(line.opcode);
-                instructions.push(instruction);
-                sources.push(Some(Source { line, bindings }));
+        let entry = Instruction {
+            glued: true,
+            ..Instruction::default()
+        };
+        builder.push(entry, None);
+        builder.deliver(&facts.blocks[0]);
+        let (mut blocks, mut places, mut frequencies) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut start, mut first) = (0, 0);
+        for Laid {
+            mut block,
+            place,
+            frequency,
+        } in lay_out(facts)?
+        {
+            builder.add_code(&place, first)?;
+            if let Place::Code {
+                range,
+                has_side_exit: false,
+                ..
+            } = &place
+            {
+                first += range.end;
             }
-            if !has_jumped {
-                instructions.push(Instruction::default());
-                sources.push(None);
-            }
-            block.instructions = start..instructions.len();
-            start = instructions.len();
+            block.instructions = start..builder.instructions.len();
+            start = block.instructions.end;
+            blocks.push(block);
+            places.push(place);
+            frequencies.push(frequency);
         }
+        let values = builder.values;
         let mut function = Function {
             name: name.into(),
-            values: values.function.values,
             blocks,
-            instructions,
+            instructions: builder.instructions,
+            ..values.function
         };
         function.set_frequencies(&frequencies, &machine.target);
+        let mut target = Cow::Borrowed(&machine.target);
+        if target.callee_saved - values.reserved != builder.callee_saved - values.reserved {
+            target.to_mut().callee_saved = builder.callee_saved;
+        }
         let mut lowered = Self {
+            machine,
+            file,
+            facts,
             definitions: vec![0; function.values.len()],
             function,
             places,
-            sources,
-            views: values.views,
+            sources: builder.sources,
+            absorbed: builder.absorbed,
+            virtuals: values.virtuals,
             reserved: values.reserved,
+            target,
+            widths: values.widths,
+            width_of: values.width_of,
         };
-        lowered.find_origins(machine, body)?;
+        lowered.avoid_half_saved_registers(&builder.calls);
+        lowered.find_origins(&values.is_reserved);
         lowered.function.validate().map_err(|(at, reason)| {
             let mut later = lowered.sources.iter().skip(at).flatten();
-            let line = later.next().map(|source| source.line.number);
-            Fault::Malformed(line.unwrap_or(body.blocks[0].line), reason)
+            Refusal {
+                instruction: later.next().map(|source| source.number),
+                ..Refusal::new(format!("code in which {reason}"))
+            }
         })?;
         Ok(lowered)
     }
 
-    fn find_origins(&mut self, machine: &Machine, body: &Body) -> Result<(), Fault> {
-        let slots = body.items("fixedStack");
-        let immutable = slots.filter_ok(|slot| field(slot.1, "isImmutable:") == Some("true"));
-        let immutable: Vec<usize> = immutable.map_ok(|slot| slot.0).try_collect()?;
+    /// How a value that is not pinned is held.
+    pub fn width(&self, value: Value) -> &Width {
+        &self.widths[self.width_of[value].expect("a pinned value has no width")]
+    }
+
+    /// The physical register that holds a value which is in one of ours, if there is one.
+    pub fn view(&self, value: Value, register: Register) -> Option<Physical> {
+        self.widths[self.width_of[value]?].views[register]
+    }
+
+    /// A call can preserve the low half of a register alone, as AArch64's do with v8 to v15. The
+    /// model's clobbers know no widths, so a wider value that outlives such a call never goes there.
+    fn avoid_half_saved_registers(&mut self, calls: &[(usize, usize)]) {
+        let lost = |mask: &facts::Mask, width: &Width| -> Registers {
+            let spared = Registers::all(width.views.len()) - self.file.clobbers(mask);
+            let is_lost = |view: Physical| !mask.preserved.contains(&view);
+            (spared
+                .iter()
+                .filter(|&r| width.views[r].is_some_and(is_lost)))
+            .collect()
+        };
+        // By mask and width.
+        let lost = (self.facts.masks.iter())
+            .map(|mask| self.widths.iter().map(|w| lost(mask, w)).collect_vec())
+            .collect_vec();
+        if lost.iter().flatten().all(|set| set.is_empty()) {
+            return;
+        }
+        let (function, masks) = (&self.function, calls.iter().copied().into_group_map());
+        let (liveness, mut live) = (Liveness::new(function), LiveSet::new(function));
+        let mut classes = function.values.iter().map(|v| v.class).collect_vec();
+        for (index, block) in function.blocks.iter().enumerate() {
+            liveness.live_out(function, index, &mut live);
+            for at in block.positions().rev() {
+                for &mask in masks.get(&at).into_iter().flatten() {
+                    for &value in live.members() {
+                        if let Some(width) = self.width_of[value] {
+                            classes[value] = classes[value] - lost[mask][width];
+                        }
+                    }
+                }
+                live.step_back(&function.instructions[at]);
+            }
+        }
+        let instructions = self.function.instructions.iter_mut();
+        for operand in instructions.flat_map(|instruction| &mut instruction.operands) {
+            operand.allowed = operand.allowed & classes[operand.value];
+            operand.preferred = operand.allowed;
+        }
+        (self.function.values.iter_mut().zip(classes)).for_each(|(v, class)| v.class = class);
+    }
+
+    fn find_origins(&mut self, is_reserved: &[bool]) {
         let Function {
             values,
             instructions,
@@ -352,25 +366,30 @@ impl<'a> Lowered<'a> {
                 self.definitions[operand.value] = at;
             }
         }
+        let is_harmless = |mention: &Mention| match mention.def {
+            true => mention.dead && is_reserved[mention.physical],
+            false => self.file.is_invariant(mention.physical),
+        };
         // A constant has no slot, and an argument's may hold it in another width.
         let mut lacks_slot = vec![false; values.len()];
-        for (instruction, source) in instructions.iter_mut().zip(&self.sources) {
-            if let ([only], Some(source)) = (&mut instruction.operands[..], source)
-                && let Some(view) = self.views[only.value]
-                && only.role == Role::Def
+        for (instruction, source) in instructions.iter().zip(&self.sources) {
+            if let ([only], Some(Source { line, .. })) = (&instruction.operands[..], source)
+                && let [result, others @ ..] = &line.mentions[..]
+                && (result.at, only.role, counts[only.value]) == (0, Role::Def, 1)
+                && result.r#virtual.is_some()
+                && others.iter().all(|other| other.r#virtual.is_none())
                 && only.allowed == values[only.value].class
-                && counts[only.value] == 1
+                && (line.rematerializable || (line.pure && others.iter().all(is_harmless)))
             {
-                let origin = origin(machine, source.line, &immutable);
-                values[only.value].origin = origin;
-                let mut usual_load = machine.facts.views[view].load.split(' ');
-                lacks_slot[only.value] = origin == Origin::Constant
-                    || (origin == Origin::Argument && !usual_load.contains(&source.line.opcode));
+                values[only.value].origin = match line.loads_argument {
+                    true => Origin::Argument,
+                    false => Origin::Constant,
+                };
+                lacks_slot[only.value] = !(line.loads_argument && line.argument_slot);
             }
         }
         for operand in instructions.iter_mut().flat_map(|i| &mut i.operands) {
             operand.foldable &= !lacks_slot[operand.value];
         }
-        Ok(())
     }
 }

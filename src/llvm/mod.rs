@@ -1,34 +1,40 @@
-//! Functions from LLVM 19: its machine IR (MIR) in and out. See docs/llvm.md.
+//! Functions from LLVM, and allocation inside it. See docs/llvm.md.
+//!
+//! A plug-in for clang and llc (plugin/) surveys each function, and we lower its [facts] to the
+//! machine-independent form. The writer turns an allocation into [edits](edit), which the plug-in
+//! carries out.
 
-mod body;
-mod code;
+mod channel;
+mod contents;
+mod debug;
 mod driver;
+mod edit;
+mod facts;
 mod frequency;
 mod kept;
+mod labels;
+mod layout;
 mod lower;
 mod machine;
+mod mir;
 mod module;
 mod operands;
 mod peer;
-mod syntax;
+mod registers;
+mod released;
+mod slots;
+mod source;
+mod survey;
 mod tools;
 mod trace;
 mod translate;
 mod write;
 
 #[doc(hidden)]
-pub use driver::Driver;
-pub use module::{Module, Refusal};
+pub use driver::{Allocate, Driver, Outcome, Regalloc};
+pub use facts::Refusal;
+pub use module::Module;
 #[doc(hidden)]
 pub use peer::Peer;
-
-/// The one version of LLVM whose MIR the target files describe.
-const VERSION: u32 = 19;
-
-/// Why a function cannot be read, before the file's name is known.
-#[derive(Debug)]
-enum Fault {
-    Unsupported(String),
-    /// With the line's number.
-    Malformed(usize, String),
-}
+pub(crate) use source::is_source;
+pub(crate) use tools::Stopwatch;

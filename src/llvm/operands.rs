@@ -1,288 +1,373 @@
-//! What one MIR instruction asks of an allocator.
+//! What one of LLVM's instructions asks of an allocator.
 
-use super::Fault;
-use super::machine::{Class, Machine, Physical};
-use super::syntax::{Line, Mention, Name, Token};
+use super::facts::{self, Mention, Physical, Refusal};
+use super::machine::Machine;
+use super::registers::RegisterFile;
 use crate::allocate::{Function, Instruction, Operand, Register, Registers, Role, Value};
 use rustc_hash::FxHashMap;
 
-/// Opcodes of all targets that we refuse, by how they begin.
+const SSA: &str = "MIR in SSA form, from before the machine scheduler";
+/// Opcodes that we refuse, by how they begin.
 const REFUSED: [(&str, &str); 9] = [
     ("EH_SjLj", "__builtin_setjmp or __builtin_longjmp"),
-    ("EH_", "C++ exceptions"),
-    ("INLINEASM_BR", "asm goto"),
+    ("Int_eh_sjlj", "__builtin_setjmp or __builtin_longjmp"),
+    ("t2Int_eh_sjlj", "__builtin_setjmp or __builtin_longjmp"),
     ("STATEPOINT", "statepoints"),
     ("STACKMAP", "stack maps"),
-    ("PATCH", "patchable code"),
-    ("PHI", "MIR in SSA form"),
-    ("INSERT_SUBREG", "MIR in SSA form"),
-    ("REG_SEQUENCE", "MIR in SSA form"),
+    ("PATCHPOINT", "patch points"),
+    ("PHI", SSA),
+    ("INSERT_SUBREG", SSA),
+    ("REG_SEQUENCE", SSA),
 ];
-/// Opcodes that vanish if their two registers are the same.
-pub(super) const COPIES: [&str; 2] = ["COPY", "SUBREG_TO_REG"];
+/// Opcodes that take any register where they name no class.
+const UNDEMANDING: [&str; 5] = ["COPY", "SUBREG_TO_REG", "IMPLICIT_DEF", "KILL", "FAKE_USE"];
+/// Far more than a call or inline assembly has. Lowering is quadratic in them.
+pub(super) const MAX_OPERANDS: usize = 1000;
 
-/// How a token's register follows from an allocation.
+/// How a mention's register follows from an allocation.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Binding {
     /// It stays as it is.
     Verbatim,
-    /// The location of the operand at this position, by the name in this column.
-    Operand(usize, usize),
-    /// Its contents do not matter, so it is always this register, by the name in this column.
-    Arbitrary(Register, usize),
+    /// The location of the operand at this position.
+    Operand(usize),
+    /// The contents of this value do not matter, so any of these registers will do.
+    Arbitrary(Value, Registers),
+}
+
+/// How the values of one of LLVM's classes are held.
+pub(super) struct Width {
+    /// The position of their class, and that of the class in which they can rest.
+    pub class: usize,
+    pub resting: usize,
+    /// By our register: the part of it that holds such a value.
+    pub views: Vec<Option<Physical>>,
+}
+
+/// What an instruction's surroundings add to its own facts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Context {
+    /// Our registers of which it writes one part while another lives on.
+    pub partly_written: Registers,
+    /// A physical input, by position, that stands for a virtual register which must be there.
+    pub absorbed: Option<(usize, usize)>,
 }
 
 /// A function's values, declared as its instructions mention them.
 pub(super) struct Values<'a> {
-    pub machine: &'a Machine,
+    machine: &'a Machine,
+    file: &'a RegisterFile,
+    facts: &'a facts::Function,
     pub function: Function,
-    /// By value: its view, unless it is pinned.
-    pub views: Vec<Option<usize>>,
-    /// The frame and base pointers, if the function needs them.
+    pub widths: Vec<Width>,
+    /// By value: its position in `widths`, unless it is pinned.
+    pub width_of: Vec<Option<usize>>,
+    /// By virtual register.
+    pub virtuals: FxHashMap<usize, Value>,
+    /// Our registers that this function keeps from all values.
     pub reserved: Registers,
-    /// By virtual register: the name of its class.
-    pub declared: FxHashMap<u32, &'a str>,
-    pub virtuals: FxHashMap<u32, (Value, Class)>,
-    pub pinned: FxHashMap<Register, Value>,
+    /// By physical register.
+    pub is_reserved: Vec<bool>,
+    /// By mask.
+    pub clobbers: Vec<Registers>,
+    declared: FxHashMap<usize, &'a facts::Virtual>,
+    pinned: FxHashMap<Register, Value>,
+    /// By width, part and class: the registers that fit, and whether that part is high.
+    fitting: FxHashMap<(usize, usize, Option<usize>), (Registers, bool)>,
 }
 
-impl Machine {
-    /// The opcode that has the token at this position in memory, and whether a 0 follows the address.
-    pub fn fold(&self, line: &Line, position: usize) -> Option<(&str, bool)> {
-        let with_zero = self.facts.zero_folds.get(line.opcode);
-        if let Some(opcode) = with_zero.filter(|_| line.results == 1 || repeats_operand(line)) {
-            return (position == 0).then_some((opcode, true));
+impl<'a> Values<'a> {
+    pub fn new(machine: &'a Machine, file: &'a RegisterFile, facts: &'a facts::Function) -> Self {
+        let mut is_reserved = vec![false; file.count()];
+        (facts.reserved.iter()).for_each(|&physical| is_reserved[physical] = true);
+        let all = Registers::all(file.named.len()).iter();
+        let reserved = all.filter(|&ours| is_reserved[file.named[ours]]).collect();
+        let clobbers = |mask| file.clobbers(mask) - reserved;
+        Self {
+            machine,
+            file,
+            facts,
+            function: Function::default(),
+            widths: Vec::new(),
+            width_of: Vec::new(),
+            virtuals: FxHashMap::default(),
+            reserved,
+            is_reserved,
+            clobbers: facts.masks.iter().map(clobbers).collect(),
+            declared: facts.virtuals.iter().map(|v| (v.number, v)).collect(),
+            pinned: FxHashMap::default(),
+            fitting: FxHashMap::default(),
         }
-        let mut folds = self.folds.get(line.opcode)?.iter();
-        let fold = folds.find(|fold| fold.0 == position)?;
-        Some((&fold.1, false))
     }
 
-    /// Whether a two-address instruction still has a result of its own, as in SSA form. Those are
-    /// the instructions that can fold a second input, or a result together with an input.
-    fn has_loose_tie(&self, line: &Line) -> bool {
-        let name = |at: usize| Some(line.tokens.get(at)?.register?.name);
-        let mut folds = self.folds.get(line.opcode).into_iter().flatten();
-        matches!((name(0), name(1)), (Some(Name::Virtual(result)), Some(Name::Virtual(input))) if result != input)
-            && line.results == 1
-            && !self.facts.untied.contains(line.opcode)
-            && folds.any(|fold| fold.0 != 1)
+    /// Our registers that a physical one overlaps, where a value could be too.
+    pub fn tracked(&self, physical: Physical) -> Registers {
+        self.file.covers(physical) - self.reserved
     }
-}
 
-/// Whether the first two operands read the same register.
-fn repeats_operand(line: &Line) -> bool {
-    let read = |at: usize| {
-        let mention = line
-            .tokens
-            .get(at)?
-            .register
-            .filter(|m| !m.defines && !m.undef)?;
-        Some((mention.name, mention.sub_register))
-    };
-    read(0).is_some() && read(0) == read(1)
-}
+    /// An operand for the value that stands for one of our registers.
+    pub fn pinned(&mut self, register: Register, role: Role) -> Operand {
+        let value = *self.pinned.entry(register).or_insert_with(|| {
+            self.width_of.push(None);
+            self.function.add_pinned(register, &self.machine.target)
+        });
+        Operand::new(value, role, Registers::only(register))
+    }
 
-impl Values<'_> {
-    /// The value of a physical register, unless no other value can be there.
-    pub fn physical(&mut self, name: &str) -> Result<Option<(Value, usize)>, Fault> {
-        match self.machine.physical.get(name) {
-            Some(&Physical::Tracked(register, column)) if !self.reserved.contains(register) => {
-                let value = *self.pinned.entry(register).or_insert_with(|| {
-                    self.views.push(None);
-                    self.function.add_pinned(register, &self.machine.target)
-                });
-                Ok(Some((value, column)))
+    /// For each of our registers, the member of a class that is its low part.
+    fn views(&self, class: usize) -> Vec<Option<Physical>> {
+        let mut views = vec![None; self.file.named.len()];
+        for &member in &self.facts.classes[class].members {
+            if let Some(register) = self.tracked(member).single()
+                && !self.is_reserved[member]
+                && !self.file.is_high(member)
+            {
+                views[register].get_or_insert(member);
             }
-            Some(_) => Ok(None),
-            None => Err(Fault::Unsupported(format!("the register ${name}"))),
         }
+        views
     }
 
-    fn virtual_value(&mut self, number: u32, line: &Line) -> Result<(Value, Class), Fault> {
-        if let Some(&known) = self.virtuals.get(&number) {
+    /// A value can rest wherever its spill code accepts it. Most instructions need less than its
+    /// class, which meets the needs of all at once.
+    fn width(&mut self, declared: &facts::Virtual) -> Result<usize, Refusal> {
+        let classless = || Refusal::new("MIR from before instruction selection has finished");
+        let (class, wider) = (declared.class.zip(declared.stored_from)).ok_or_else(classless)?;
+        if let Some(known) = self.widths.iter().position(|width| width.class == class) {
             return Ok(known);
         }
-        let undeclared = || Fault::Malformed(line.number, format!("%{number} is not declared"));
-        let name = *self.declared.get(&number).ok_or_else(undeclared)?;
-        let unknown = || Fault::Unsupported(format!("the register class {name}"));
-        let class = *self.machine.classes.get(name).ok_or_else(unknown)?;
-        let usable = (class.widest & self.machine.target.allocatable) - self.reserved;
-        let value = self.function.add_value(format!("%{number}"), usable);
-        self.views.push(Some(class.view));
-        self.virtuals.insert(number, (value, class));
-        Ok((value, class))
+        let facts::Class { name, members, .. } = &self.facts.classes[class];
+        if (members.iter()).any(|&member| self.file.covers(member).len() > 1) {
+            return Err(Refusal::new("values that span several registers"));
+        }
+        let (own, others) = (self.views(class), self.views(wider));
+        if own.iter().all(Option::is_none) {
+            let name = name.to_lowercase();
+            let feature = format!("registers that the target file lacks, of class {name}");
+            return Err(Refusal::new(feature));
+        }
+        let is_wider = (own.iter().zip(&others)).all(|(own, other)| own.is_none() || own == other);
+        let (resting, views) = if is_wider {
+            (wider, others)
+        } else {
+            (class, own)
+        };
+        self.widths.push(Width {
+            class,
+            resting,
+            views,
+        });
+        Ok(self.widths.len() - 1)
     }
 
-    /// A mention's value, its column, and the registers that can serve there.
-    fn resolve(
+    fn virtual_value(&mut self, number: usize) -> Result<(Value, usize), Refusal> {
+        let declared = self.declared[&number];
+        let width = self.width(declared)?;
+        let (target, views) = (&self.machine.target, &self.widths[width].views);
+        let value = *self.virtuals.entry(number).or_insert_with(|| {
+            let usable: Registers = (target.allocatable.iter())
+                .filter(|&register| views[register].is_some())
+                .collect();
+            let bank = target.bank_of(usable.first().into_iter().collect());
+            let name = declared.name.clone().unwrap_or(number.to_string());
+            self.width_of.push(Some(width));
+            self.function.add_value(format!("%{name}"), usable & bank)
+        });
+        Ok((value, width))
+    }
+
+    /// Our registers in which this part of a value is in this class, and whether it is a high part.
+    fn fitting(&mut self, width: usize, part: usize, class: Option<usize>) -> (Registers, bool) {
+        *self.fitting.entry((width, part, class)).or_insert_with(|| {
+            let class = class.map(|class| &self.facts.classes[class]);
+            let is_accepted = |physical: &Physical| {
+                !self.is_reserved[*physical]
+                    && class.is_none_or(|c| {
+                        c.members.contains(physical) || c.avoided.contains(physical)
+                    })
+            };
+            let views = self.widths[width].views.iter().enumerate();
+            let parts = views.filter_map(|(index, &view)| {
+                let physical = self.file.part(view?, part).filter(is_accepted)?;
+                Some((Register::new(index), physical))
+            });
+            let is_high = parts.clone().any(|pair| self.file.is_high(pair.1));
+            (parts.map(|pair| pair.0).collect(), is_high)
+        })
+    }
+
+    fn has_high_part(&mut self, line: &facts::Instruction) -> Result<bool, Refusal> {
+        for mention in &line.mentions {
+            let is_high = match mention.r#virtual {
+                Some(_) if mention.part == 0 => false,
+                Some(number) => {
+                    let width = self.width(self.declared[&number])?;
+                    self.fitting(width, mention.part, None).1
+                }
+                None => self.file.is_high(mention.physical),
+            };
+            if is_high {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The operand for a virtual register, before it is joined with others. `is_strict` holds it to
+    /// its own class.
+    fn virtual_operand(
         &mut self,
-        line: &Line,
-        mention: Mention,
-        is_constrained: bool,
-    ) -> Result<Option<(Value, usize, Registers)>, Fault> {
-        let number = match mention.name {
-            Name::Virtual(number) => number,
-            Name::Physical(name) => {
-                let found = self.physical(name)?;
-                return Ok(found.map(|(v, column)| (v, column, self.function.values[v].class)));
-            }
-        };
-        let (machine, (value, class)) = (self.machine, self.virtual_value(number, line)?);
+        number: usize,
+        mention: &Mention,
+        is_strict: bool,
+    ) -> Result<Operand, Refusal> {
+        let (value, width) = self.virtual_value(number)?;
         let mut allowed = self.function.values[value].class;
-        let mut column = machine.facts.views[class.view].column;
-        if let Some(name) = mention.sub_register {
-            let unknown = || Fault::Unsupported(format!("the sub-register {name}"));
-            column = *machine.facts.sub_registers.get(name).ok_or_else(unknown)?;
-            let has_part = |&register: &Register| machine.name(register, column).is_some();
-            allowed = allowed.iter().filter(has_part).collect();
+        allowed = allowed & self.fitting(width, mention.part, mention.class).0;
+        if is_strict {
+            allowed = allowed & self.fitting(width, 0, Some(self.widths[width].class)).0;
         }
-        // LLVM's class meets the needs of all instructions at once. Most need less.
-        if is_constrained {
-            allowed = allowed & class.members;
-        }
-        allowed = allowed & mention.fixed.map_or(allowed, Registers::only);
-        if allowed.is_empty() {
-            let reason = format!(
-                "too few registers: none is left for %{number} in {}",
-                line.opcode
-            );
-            return Err(Fault::Unsupported(reason));
-        }
-        Ok(Some((value, column, allowed)))
-    }
-
-    fn has_high_byte(&self, line: &Line) -> bool {
-        let Machine {
-            facts, physical, ..
-        } = self.machine;
-        let column = |mention: Mention| match mention.name {
-            Name::Virtual(_) => facts.sub_registers.get(mention.sub_register?).copied(),
-            Name::Physical(name) if name.ends_with('h') => match physical.get(name)? {
-                Physical::Tracked(_, column) => Some(*column),
-                _ => None,
-            },
-            Name::Physical(_) => None,
+        let role = match () {
+            () if !mention.def => Role::Use,
+            // The rest of the register lives on.
+            () if mention.part != 0 && !mention.undef => Role::Tied,
+            () if mention.early => Role::EarlyDef,
+            () => Role::Def,
         };
-        let mut columns = line.mentions().filter_map(|(_, mention)| column(mention));
-        columns.any(|column| Some(column) == facts.high_byte)
+        Ok(Operand::new(value, role, allowed))
     }
 
-    fn clobbers(&self, line: &Line) -> Result<Registers, Fault> {
-        let Machine { target, facts, .. } = self.machine;
-        let mut texts = line.tokens.iter().map(|token| token.text);
-        match texts.find(|text| text.starts_with("csr_") || text.starts_with("CustomRegMask")) {
-            None => Ok(Registers::EMPTY),
-            Some(mask) if mask == facts.call_mask => {
-                Ok(Registers::all(target.register_count()) - target.callee_saved)
-            }
-            Some(mask) => Err(Fault::Unsupported(format!("the calling convention {mask}"))),
+    /// The operands for one mention, before they are joined with others.
+    fn operands(
+        &mut self,
+        mention: &Mention,
+        context: Context,
+        is_strict: bool,
+    ) -> Result<Vec<Operand>, Refusal> {
+        if let Some(number) = mention.r#virtual {
+            return Ok(vec![self.virtual_operand(number, mention, is_strict)?]);
         }
+        let tracked = self.tracked(mention.physical);
+        if let Some((_, number)) = context.absorbed.filter(|pair| pair.0 == mention.at) {
+            let Operand { value, allowed, .. } = self.virtual_operand(number, mention, false)?;
+            return Ok(vec![Operand::new(value, Role::Use, allowed & tracked)]);
+        }
+        let role = |register| match () {
+            () if !mention.def => Role::Use,
+            () if context.partly_written.contains(register) => Role::Tied,
+            () if mention.early => Role::EarlyDef,
+            () => Role::Def,
+        };
+        let pinned = tracked.iter().map(|r| self.pinned(r, role(r)));
+        Ok(pinned.collect())
     }
 
-    /// The instruction, and one binding for each token.
-    pub fn lower(&mut self, line: &Line) -> Result<(Instruction, Vec<Binding>), Fault> {
-        let (facts, opcode) = (&self.machine.facts, line.opcode);
-        if let Some((_, feature)) = REFUSED.iter().find(|entry| opcode.starts_with(entry.0)) {
-            return Err(Fault::Unsupported((*feature).into()));
-        }
-        if self.machine.has_loose_tie(line) {
-            return Err(Fault::Unsupported("MIR in SSA form".into()));
-        }
-        let has_high_byte = self.has_high_byte(line);
-        let is_constrained =
-            has_high_byte || opcode == "INLINEASM" || facts.constrained.contains(opcode);
+    /// The instruction, and one binding for each mention.
+    pub fn lower(
+        &mut self,
+        line: &facts::Instruction,
+        context: Context,
+    ) -> Result<(Instruction, Vec<Binding>), Refusal> {
+        refuse_features(line)?;
+        let has_high_part = self.has_high_part(line)?;
+        let is_demanding = !UNDEMANDING.contains(&line.opcode.as_str());
         let mut operands: Vec<Operand> = Vec::new();
-        let mut bindings = vec![Binding::Verbatim; line.tokens.len()];
+        let mut bindings = vec![Binding::Verbatim; line.mentions.len()];
         // Results come first, so that each tied input finds its own.
-        let results = line.mentions().filter(|pair| pair.1.defines);
-        for (at, mention) in results.chain(line.mentions().filter(|pair| !pair.1.defines)) {
-            let Some((value, column, allowed)) = self.resolve(line, mention, is_constrained)?
-            else {
-                continue;
-            };
-            let is_pinned = self.function.values[value].pinned;
-            let role = match () {
-                () if !mention.defines => Role::Use,
-                // The rest of the register lives on.
-                () if mention.sub_register.is_some() && !mention.undef => Role::Tied,
-                () if mention.early => Role::EarlyDef,
-                () => Role::Def,
-            };
-            let joins = |other: &Operand| match (other.role, role) {
-                _ if other.value != value => false,
-                (Role::Use, _) => {
-                    is_pinned
-                        || (at == 1
-                            && facts.zero_folds.contains_key(opcode)
-                            && repeats_operand(line))
+        let mentions = line.mentions.iter().enumerate();
+        let (results, inputs): (Vec<_>, Vec<_>) = mentions.partition(|pair| pair.1.def);
+        for (index, mention) in results.into_iter().chain(inputs) {
+            let is_strict = has_high_part
+                || line.frame_setup
+                || line.opcode.starts_with("INLINEASM")
+                || (is_demanding && mention.class.is_none() && !mention.implicit);
+            for new in self.operands(mention, context, is_strict)? {
+                if new.allowed.is_empty() {
+                    return Err(Refusal::new("an operand for which no register is left"));
                 }
-                (Role::EarlyDef, _) | (_, Role::Def | Role::EarlyDef | Role::Tied) => true,
-                _ if is_pinned || COPIES.contains(&opcode) || facts.untied.contains(opcode) => {
-                    false
-                }
-                // MIR does not mark ties. A tied input is the first one with its result's register.
-                _ => {
-                    !mention.tie.is_empty()
-                        || (line.mentions().take_while(|pair| pair.0 < at))
-                            .all(|(_, earlier)| earlier.defines || earlier.name != mention.name)
-                }
-            };
-            let position = match operands.iter().position(joins) {
-                Some(position) => {
-                    let other = &mut operands[position];
-                    let reads = other.role.reads() || (role.reads() && !mention.undef);
-                    let role = match other.role {
-                        Role::Def | Role::EarlyDef if reads => Role::Tied,
-                        Role::Def if role == Role::EarlyDef => role,
-                        unchanged => unchanged,
-                    };
-                    *other = Operand::new(value, role, other.allowed & allowed);
-                    position
-                }
-                None if mention.undef && !mention.defines => {
-                    let register = allowed.first().expect("`resolve` leaves a register");
-                    bindings[at] = Binding::Arbitrary(register, column);
-                    continue;
-                }
-                None => {
-                    operands.push(Operand::new(value, role, allowed));
-                    operands.len() - 1
-                }
-            };
-            bindings[at] = Binding::Operand(position, column);
+                let is_pinned = self.function.values[new.value].pinned;
+                let is_ignored = mention.undef && !mention.def;
+                let is_folded_along = |fold: &facts::Fold| fold.at[1..].contains(&mention.at);
+                let joins = |old: &Operand| match (old.role, new.role) {
+                    _ if old.value != new.value => false,
+                    (Role::Use, _) => is_pinned || line.folds.iter().any(is_folded_along),
+                    (Role::EarlyDef, _) | (_, Role::Def | Role::EarlyDef | Role::Tied) => true,
+                    _ => !is_pinned && mention.tied.is_some(),
+                };
+                bindings[index] = match operands.iter().position(joins) {
+                    Some(position) => {
+                        operands[position] = joined(operands[position], new, is_ignored);
+                        Binding::Operand(position)
+                    }
+                    None if is_ignored => Binding::Arbitrary(new.value, new.allowed),
+                    None => {
+                        operands.push(new);
+                        Binding::Operand(operands.len() - 1)
+                    }
+                };
+            }
         }
-        // A relocation can depend on how its instruction is encoded, as that of the GOT's address does.
-        let is_relocated = |token: &Token| token.text.starts_with("target-flags");
-        if !is_constrained && !line.tokens.iter().any(is_relocated) {
-            self.mark_folds(line, &bindings, &mut operands);
+        for (position, operand) in operands.iter_mut().enumerate() {
+            operand.foldable = fold_of(line, &bindings, position).is_some();
         }
         let bank = |operand: &Operand| self.machine.target.bank_of(operand.allowed);
-        let is_copy = COPIES.contains(&opcode)
-            && !has_high_byte
+        let is_copy = line.is_copy()
+            && !has_high_part
             && matches!(&operands[..], [to, from]
                 if (to.role, from.role) == (Role::Def, Role::Use) && bank(to) == bank(from));
         let instruction = Instruction {
             operands,
-            clobbers: self.clobbers(line)?,
+            clobbers: (line.mask).map_or(Registers::EMPTY, |mask| self.clobbers[mask]),
             is_copy,
             ..Instruction::default()
         };
         Ok((instruction, bindings))
     }
+}
 
-    fn mark_folds(&self, line: &Line, bindings: &[Binding], operands: &mut [Operand]) {
-        for (at, mention) in line.mentions() {
-            let (Binding::Operand(position, _), Name::Virtual(_)) = (bindings[at], mention.name)
-            else {
-                continue;
-            };
-            // A narrow write would leave the rest of the slot stale, where the register gets zeros.
-            let is_whole = !mention.defines || mention.sub_register.is_none();
-            let operand = &mut operands[position];
-            operand.foldable |= is_whole
-                && mention.defines == operand.role.writes()
-                && self.machine.fold(line, at).is_some();
+/// One operand for two mentions of a value that must be in the same place.
+fn joined(old: Operand, new: Operand, is_ignored: bool) -> Operand {
+    let role = match old.role {
+        Role::Def | Role::EarlyDef if new.role.reads() && !is_ignored => Role::Tied,
+        Role::Def if new.role == Role::EarlyDef => Role::EarlyDef,
+        unchanged => unchanged,
+    };
+    Operand::new(old.value, role, old.allowed & new.allowed)
+}
+
+fn refuse_features(line: &facts::Instruction) -> Result<(), Refusal> {
+    let is_untied = |input: &Mention| {
+        let mut mentions = line.mentions.iter();
+        let result = input.tied.and_then(|at| mentions.find(|m| m.at == at));
+        result.is_some_and(|result| result.r#virtual != input.r#virtual)
+    };
+    let refused = REFUSED.iter().find(|pair| line.opcode.starts_with(pair.0));
+    Err(Refusal::new(match refused {
+        Some((_, feature)) => feature.to_string(),
+        None if line.bundle => "instruction bundles".into(),
+        None if line.mentions.len() > MAX_OPERANDS => {
+            format!("an instruction of over {MAX_OPERANDS} operands")
         }
-    }
+        None if line.mentions.iter().any(is_untied) => SSA.into(),
+        None => return Ok(()),
+    }))
+}
+
+/// The form of an instruction that has all of the operand at this position in memory.
+pub(super) fn fold_of<'a>(
+    line: &'a facts::Instruction,
+    bindings: &[Binding],
+    position: usize,
+) -> Option<&'a facts::Fold> {
+    let bound = line.mentions.iter().zip(bindings);
+    let own = (bound.filter(|pair| *pair.1 == Binding::Operand(position))).map(|pair| pair.0);
+    let first = own.clone().next()?;
+    // A narrow write would leave the rest of the slot stale, where the register gets zeros.
+    let is_narrow = own.clone().any(|mention| mention.def && mention.part != 0);
+    // An idiom such as `xor` of a register with itself needs the same register twice.
+    let is_idiom =
+        (line.mentions.iter()).any(|m| m.undef && !m.def && m.r#virtual == first.r#virtual);
+    let untied = own.filter(|mention| mention.tied.is_none()).map(|m| m.at);
+    let mut folds = line.folds.iter().filter(|_| !is_narrow && !is_idiom);
+    folds.find(|fold| fold.at.iter().copied().eq(untied.clone()))
 }

@@ -1,63 +1,26 @@
-//! LLVM's own allocators on the same MIR, under the same cost model.
+//! LLVM's own allocators on the same functions, under the same cost model.
 //!
-//! Each instruction is tagged with metadata that allocators ignore and preserve. In the result,
-//! the tags tell the function's own instructions from what the allocator added.
+//! The plug-in tags each instruction with metadata that allocators ignore and preserve. In the
+//! result, the tags tell the function's own instructions from what the allocator added.
 
-use super::body::Body;
-use super::module::{ALLOCATORS, Module, Output, documents};
-use super::syntax::{Line, leading_number, spell};
-use super::tools::llc;
+use super::facts;
+use super::module::{Input, Module};
 use super::trace::Trace;
 use super::translate::translate;
 use crate::allocate::{Allocator, Reference, Task, check};
 use crate::core::Options;
+use crate::core::session::lock;
 use crate::{Error, Result};
-use itertools::Itertools;
-use std::borrow::Cow;
+use std::sync::Arc;
 
-/// Above the numbers of a module's own metadata.
-const FIRST_TAG: usize = 1 << 30;
+/// The values of `regalloc`, the default first.
+const ALLOCATORS: [&str; 3] = ["greedy", "basic", "pbqp"];
+/// Their names for `llc -run-pass`.
+const PASSES: [&str; 3] = ["greedy", "regallocbasic", "regopt-pbqp"];
 
 /// The method `llvm:regalloc=greedy|basic|pbqp`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Peer(usize);
-
-fn tag(line: &Line, offset: usize) -> String {
-    // MIR wants annotations in a fixed order.
-    let (early, late): (Vec<&str>, Vec<&str>) = (line.annotations.iter())
-        .filter(|text| !text.starts_with("pcsections"))
-        .partition(|text| text.contains("-instr-symbol") || text.starts_with("heap-alloc"));
-    let before = line.tokens.iter().map(|token| token.text).chain(early);
-    let mut operands = before.map(Cow::from).collect_vec();
-    operands.push(format!("pcsections !{}", FIRST_TAG + offset).into());
-    operands.extend(late.into_iter().map(Cow::from));
-    format!("    {}", spell(line, line.opcode, &operands, line.results))
-}
-
-/// The module's text with the tags.
-fn tagged(module: &Module) -> String {
-    let mut lines = module.text.lines().map(Cow::from).collect_vec();
-    let mut count = 0;
-    for document in &module.documents {
-        // A function that we cannot parse gets no answer, and needs no tags.
-        let Ok(body) = Body::parse(&module.text[document.range.clone()], document.line) else {
-            continue;
-        };
-        for line in body.blocks.iter().flat_map(|block| &block.lines) {
-            let offset = line.number - document.line;
-            lines[line.number - 1] = tag(line, offset).into();
-            count = count.max(offset + 1);
-        }
-    }
-    let numbers = (0..count).map(|offset| format!("!{}", FIRST_TAG + offset));
-    let mut nodes = format!("  !regopt = !{{{}}}", numbers.clone().format(", "));
-    nodes.extend(
-        (numbers.enumerate()).map(|(at, node)| format!("\n  {node} = !{{!\"regopt\", i32 {at}}}")),
-    );
-    let end_of_ir = lines.iter().position(|line| line == "...");
-    lines.insert(end_of_ir.unwrap_or(0), nodes.into());
-    lines.join("\n") + "\n"
-}
 
 impl std::fmt::Display for Peer {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -68,7 +31,7 @@ impl std::fmt::Display for Peer {
 impl Allocator for Peer {
     fn allocate(&self, task: &Task) -> Result<()> {
         let Some(reference) = task.reference else {
-            task.give_up("LLVM allocates only .mir files, with all registers");
+            task.give_up("LLVM allocates only its own functions, with all registers");
             return Ok(());
         };
         task.adopt(reference)
@@ -82,7 +45,7 @@ impl Allocator for Peer {
 impl Peer {
     pub(crate) fn new(options: &mut Options) -> Self {
         let choices = (0..ALLOCATORS.len()).map(|at| (ALLOCATORS[at], Self(at)));
-        options.choice("regalloc", &choices.collect_vec())
+        options.choice("regalloc", &choices.collect::<Vec<_>>())
     }
 
     /// The allocator with this value of `regalloc`.
@@ -91,70 +54,47 @@ impl Peer {
         (position.map(Self)).ok_or_else(|| Error::unknown("allocator of LLVM", name, &ALLOCATORS))
     }
 
-    fn run(self, module: &Module, mir: &str) -> Result<String> {
-        let facts = &module.machine.facts;
-        let is_pic = mir.contains("!\"PIC Level\"");
-        let arguments = [
-            "-x=mir".into(),
-            format!(
-                "-relocation-model={}",
-                if is_pic { "pic" } else { "static" }
-            ),
-            format!("-regalloc={}", ALLOCATORS[self.0]),
-            format!("-start-after={}", facts.stop_after),
-            format!("-stop-after={}", facts.start_after),
-        ];
-        let output = llc(&module.machine, &arguments, mir.as_bytes())?;
-        Ok(String::from_utf8_lossy(&output).into_owned())
+    fn is_default(self) -> bool {
+        self.0 == 0
     }
 
-    /// The whole file as this allocator leaves it, in the form of [`Module::write`].
-    pub fn write(self, module: &Module) -> Result<String> {
-        module.require_all()?;
-        self.run(module, &module.text)
+    /// What makes clang use this allocator.
+    pub(super) fn clang_arguments(self) -> Vec<String> {
+        match self.is_default() {
+            true => Vec::new(),
+            false => vec!["-mllvm".into(), format!("-regalloc={}", ALLOCATORS[self.0])],
+        }
     }
 
-    fn output(self, module: &Module) -> Result<Output> {
-        let text = self.run(module, &tagged(module))?;
-        let tag = |line: &str| {
-            let (node, offset) = line
-                .strip_prefix("  !")?
-                .split_once(" = !{!\"regopt\", i32 ")?;
-            leading_number(node).zip(leading_number(offset))
+    /// The function after this allocator. Unless the module has that, LLVM runs once on all of it.
+    fn result(self, module: &Module, index: usize) -> Result<Option<facts::Function>> {
+        let entry = &module.survey.entries[index];
+        if self.is_default() && entry.has_result() {
+            return Ok(entry.result());
+        }
+        let run = || match &module.input {
+            Input::Mir(mir) => mir.survey(Some(PASSES[self.0])),
+            Input::Source(source) => source.survey(&self.clang_arguments()),
+            Input::Compiling => Err(Error::Failure("LLVM has not allocated it yet".into())),
         };
-        Ok(Output {
-            documents: documents("llc's output", &text)?,
-            tags: text.lines().filter_map(tag).collect(),
-            text,
-        })
+        let survey = lock(&module.peers)
+            .entry(ALLOCATORS[self.0])
+            .or_insert_with(|| run().map(Arc::new))
+            .clone()?;
+        let theirs = survey.entries.get(index);
+        let same = theirs.filter(|theirs| theirs.identity == entry.identity);
+        Ok(same.and_then(|theirs| theirs.result()))
     }
 
-    /// The result for the function at this position. `llc` runs once for each module.
+    /// The result for the function at this position.
     pub fn cost(self, module: &Module, index: usize) -> Result<Reference> {
-        let refused = |refusal| module.error(index, refusal);
-        let (document, machine) = (&module.documents[index], &module.machine);
-        let output = module.peers[self.0].get_or_init(|| self.output(module));
-        let output = output.as_ref().map_err(Error::clone)?;
-        let lost = || Error::Failure(format!("cannot follow llc's result for {}", document.name));
-        let theirs = output
-            .documents
-            .get(index)
-            .filter(|d| d.name == document.name);
-        let theirs = theirs.ok_or_else(lost)?;
-        let result =
-            Body::parse(&output.text[theirs.range.clone()], theirs.line).map_err(|_| lost())?;
-        let line_of = |line: &Line| {
-            let node = line
-                .annotations
-                .iter()
-                .find_map(|text| text.strip_prefix("pcsections !"));
-            Some(document.line + output.tags.get(&leading_number(node?)?)?)
-        };
-        let answer = module.lowered(index, |body, lowered| {
-            let trace = Trace::new(machine, body, &lowered, &result, line_of)?;
+        let name = &module.survey.entries[index].identity.name;
+        let lost = || Error::Failure(format!("cannot follow LLVM's result for {name}"));
+        let result = self.result(module, index)?.ok_or_else(lost)?;
+        let answer = module.lowered(index, |lowered| {
+            let trace = Trace::new(&lowered, &result)?;
             let (allocation, mut outside) = translate(&lowered.function, &trace);
-            let verdict = check(&lowered.function, &machine.target, &allocation);
-            match verdict {
+            match check(&lowered.function, &lowered.target, &allocation) {
                 _ if !outside.is_empty() => {}
                 Err(_) => outside.push("moves in an order or a place that the checker refuses"),
                 Ok(cost) if cost != trace.overhead => {
@@ -168,6 +108,6 @@ impl Peer {
                 outside: outside.into_iter().map(String::from).collect(),
             })
         });
-        answer.map_err(refused)?.ok_or_else(lost)
+        (answer.map_err(|refusal| module.error(index, refusal))?).ok_or_else(lost)
     }
 }

@@ -1,15 +1,14 @@
 //! What one of LLVM's allocators did to a function, instruction by instruction, and what that costs.
 
-use super::body::{Body, field};
+use super::facts::{self, Mention};
+use super::layout::Place;
 use super::lower::{Lowered, Source};
-use super::machine::{Machine, Physical};
-use super::operands::Binding;
-use super::syntax::{Line, Name, leading_number};
-use crate::allocate::{Block, Location, Overhead, Register, Registers, Role};
-use crate::coalesce::Cost;
-use rustc_hash::{FxHashMap, FxHashSet};
+use super::operands::{Binding, fold_of};
+use crate::allocate::{Block, Location, Operand, Overhead, Register, Registers, Role};
+use crate::core::Cost;
+use rustc_hash::FxHashMap;
 
-pub(super) const UNKNOWN_FOLD: &str = "a fold that the target file lacks";
+pub(super) const UNKNOWN_FOLD: &str = "a fold that the model lacks";
 
 /// One line of the allocator's result. Slots go by their ids.
 pub(super) enum Event {
@@ -33,105 +32,99 @@ pub(super) struct Trace {
 }
 
 struct Tracer<'a> {
-    machine: &'a Machine,
     lowered: &'a Lowered<'a>,
-    spill_slots: FxHashSet<usize>,
+    /// By the number of one of LLVM's instructions: the position of ours.
+    positions: FxHashMap<usize, usize>,
     trace: Trace,
 }
 
 impl Tracer<'_> {
+    fn tracked(&self, mention: &Mention) -> Option<Register> {
+        (self.lowered.file.covers(mention.physical) - self.lowered.reserved).first()
+    }
+
     /// The registers that a line mentions, and whether it writes each.
-    fn registers(&self, line: &Line) -> Vec<(Register, bool)> {
-        let tracked = line
-            .mentions()
-            .filter_map(|(_, mention)| Some((self.tracked(mention.name)?.0, mention.defines)));
-        tracked.collect()
+    fn registers(&self, line: &facts::Instruction) -> Vec<(Register, bool)> {
+        let tracked = |mention| Some((self.tracked(mention)?, mention.def));
+        line.mentions.iter().filter_map(tracked).collect()
     }
 
-    fn tracked(&self, name: Name) -> Option<(Register, usize)> {
-        let Name::Physical(name) = name else {
-            return None;
-        };
-        match self.machine.physical.get(name)? {
-            &Physical::Tracked(register, column) => Some((register, column)),
-            _ => None,
-        }
+    fn position(&self, line: &facts::Instruction) -> Option<usize> {
+        self.positions.get(&line.tag?).copied()
     }
 
-    fn slot(&self, line: &Line) -> Option<usize> {
-        let slots = line
-            .tokens
-            .iter()
-            .filter_map(|token| token.text.strip_prefix("%stack."));
-        slots
-            .filter_map(leading_number)
-            .find(|id| self.spill_slots.contains(id))
-    }
-
-    /// The operand whose folding gives this opcode.
-    fn folded_operand(&self, source: &Source, opcode: &str) -> Option<usize> {
-        let mut bindings = source.bindings.iter().enumerate();
-        bindings.find_map(|(index, binding)| match binding {
-            Binding::Operand(position, _) if self.machine.fold(source.line, index)?.0 == opcode => {
-                Some(*position)
-            }
-            _ => None,
+    /// The operand whose folding gives this opcode. Of two that commute, LLVM may have folded either.
+    fn folded_operand(&self, at: usize, opcode: &str) -> Option<usize> {
+        let source = self.lowered.sources[at].as_ref()?;
+        let mut positions = 0..self.lowered.function.instructions[at].operands.len();
+        positions.rfind(|&position| {
+            fold_of(source.line, &source.bindings, position).is_some_and(|f| f.opcode == opcode)
         })
     }
 
-    fn own(&mut self, at: usize, source: &Source, line: &Line, frequency: Cost) -> Event {
-        let instruction = &self.lowered.function.instructions[at];
-        let mut locations = vec![Location::Memory; instruction.operands.len()];
-        let mut folded = None;
-        if line.opcode != source.line.opcode && line.opcode != "KILL" {
-            // The line's own record of its memory access leaves out the read of a tied operand.
-            let is_tied = line.results < source.line.results
-                && instruction
-                    .writes()
-                    .next()
-                    .is_some_and(|o| o.role == Role::Tied);
-            let price = self.machine.target.prices.fold;
-            self.trace.overhead.folds += (1 + Cost::from(is_tied)) * price * frequency;
-            folded = self.folded_operand(source, line.opcode);
-            if folded.is_none() {
-                self.trace.outside.push(UNKNOWN_FOLD);
+    fn own(
+        &mut self,
+        at: usize,
+        source: &Source,
+        line: &facts::Instruction,
+        frequency: Cost,
+    ) -> Event {
+        let Lowered {
+            function, machine, ..
+        } = self.lowered;
+        let (instruction, prices) = (&function.instructions[at], &machine.target.prices);
+        let usual = |operand: &Operand| match &function.values[operand.value] {
+            value if value.pinned => value.class.first(),
+            _ => None,
+        };
+        let mut registers: Vec<_> = instruction.operands.iter().map(usual).collect();
+        let is_folded = line.opcode != source.line.opcode && line.opcode != "KILL";
+        let folded = self.folded_operand(at, &line.opcode).filter(|_| is_folded);
+        if is_folded {
+            let is_tied = |position: usize| instruction.operands[position].role == Role::Tied;
+            let accesses = 1 + Cost::from(folded.is_some_and(is_tied));
+            self.trace.overhead.folds += accesses * prices.fold * frequency;
+            (self.trace.outside).extend(folded.is_none().then_some(UNKNOWN_FOLD));
+        }
+        // A fold shifts the positions, but keeps the order of the other registers.
+        let mut in_order = line.mentions.iter().filter(|m| self.tracked(m).is_some());
+        let mut is_strange = false;
+        for (mention, &binding) in source.line.mentions.iter().zip(&source.bindings) {
+            let theirs = match binding {
+                _ if !is_folded => line.mentions.iter().find(|other| other.at == mention.at),
+                Binding::Operand(position) if folded == Some(position) => continue,
+                Binding::Verbatim => continue,
+                _ => in_order.next(),
+            };
+            if let (Binding::Operand(position), Some(theirs), Some(_)) =
+                (binding, theirs, mention.r#virtual)
+            {
+                registers[position] = self.tracked(theirs);
+                let value = instruction.operands[position].value;
+                let view = registers[position].and_then(|r| self.lowered.view(value, r));
+                let part = view.and_then(|view| self.lowered.file.part(view, mention.part));
+                is_strange |= part != Some(theirs.physical);
+            } else if let (Binding::Operand(position), Some(theirs)) = (binding, theirs) {
+                registers[position] = registers[position].or(self.tracked(theirs));
             }
         }
-        let mut theirs = line
-            .mentions()
-            .filter_map(|(_, mention)| self.tracked(mention.name));
-        let mut has_high_byte = false;
-        for (index, mention) in source.line.mentions() {
-            match source.bindings[index] {
-                Binding::Operand(position, _) if folded == Some(position) => {}
-                Binding::Operand(position, ours) => {
-                    let Some((register, column)) = theirs.next() else {
-                        break;
-                    };
-                    locations[position] = Location::Register(register);
-                    has_high_byte |= column != ours && Some(column) == self.machine.facts.high_byte;
-                }
-                Binding::Verbatim if self.tracked(mention.name).is_none() => {}
-                _ => _ = theirs.next(),
-            }
+        if is_strange && (!is_folded || folded.is_some()) {
+            (self.trace.outside).push("a value in a register that the model lacks, such as ah");
         }
-        (self.trace.outside).extend(has_high_byte.then_some("a value in a high-byte register"));
-        if instruction.is_copy && locations[0] != locations[1] {
-            self.trace.overhead.copies += self.machine.target.prices.copy * frequency;
+        if instruction.is_copy && registers[0] != registers[1] {
+            self.trace.overhead.copies += prices.copy * frequency;
         }
-        Event::Own(at, locations, self.slot(line))
+        let location = |r: Option<Register>| r.map_or(Location::Memory, Location::Register);
+        Event::Own(at, registers.into_iter().map(location).collect(), line.slot)
     }
 
-    /// A line that the allocator added. One with a tag repeats the tagged instruction.
-    fn added(&mut self, line: &Line, has_tag: bool, frequency: Cost) -> Option<Event> {
-        let (prices, facts) = (&self.machine.target.prices, &self.machine.facts);
-        let (registers, slot) = (self.registers(line), self.slot(line));
-        let mut repeats = facts.repeated_as.values();
-        let is_repeat = has_tag || repeats.any(|form| form.split(' ').next() == Some(line.opcode));
-        let is_argument = line.memory.contains("from %fixed-stack");
+    /// A line that the allocator added, or one that repeats a definition.
+    fn added(&mut self, line: &facts::Instruction, frequency: Cost) -> Option<Event> {
+        let (prices, registers) = (&self.lowered.machine.target.prices, self.registers(line));
+        let is_repeat = self.position(line).is_some() || line.rematerializable;
         let overhead = &mut self.trace.overhead;
-        let (event, part, price) = match (&registers[..], slot) {
-            _ if line.opcode == "KILL" => return None,
+        let (event, part, price) = match (&registers[..], line.slot) {
+            _ if ["KILL", "EH_LABEL"].contains(&line.opcode.as_str()) => return None,
             (&[(to, true), ..], _) if line.opcode == "IMPLICIT_DEF" => {
                 return Some(Event::Repeat(to));
             }
@@ -144,12 +137,12 @@ impl Tracer<'_> {
             (&[(from, false), ..], Some(slot)) => {
                 (Event::Store(from, slot), &mut overhead.stores, prices.store)
             }
-            (&[], Some(_)) if !has_tag => {
+            (&[], Some(_)) if line.tag.is_none() || line.mentions.len() == 1 => {
                 overhead.stores += prices.store * frequency;
                 self.trace.outside.push("storing the zero register");
                 return None;
             }
-            (&[(to, true), ..], None) if is_repeat && is_argument => {
+            (&[(to, true), ..], None) if is_repeat && line.loads_argument => {
                 (Event::Repeat(to), &mut overhead.loads, prices.load)
             }
             (&[(to, true), ..], None) if is_repeat => (
@@ -167,17 +160,12 @@ impl Tracer<'_> {
         Some(event)
     }
 
-    /// `lines` are the allocator's, each with the position that its tag names.
-    fn block<'a>(
-        &mut self,
-        block: &Block,
-        lines: impl Iterator<Item = (&'a Line<'a>, Option<usize>)>,
-    ) {
+    fn block(&mut self, block: &Block, lines: &[facts::Instruction]) {
         let (mut events, mut next) = (Vec::new(), block.instructions.start);
         let Lowered {
             function, sources, ..
         } = self.lowered;
-        for (line, tag) in lines {
+        for line in lines {
             // Folding an argument's or a constant's load drops the tag.
             let untagged_fold = || {
                 let can_vanish = |at: usize| {
@@ -186,20 +174,17 @@ impl Tracer<'_> {
                         || (instruction.operands.len() == 1 && instruction.reads().count() == 0)
                 };
                 let at = (next..block.instructions.end).find(|&at| at > 0 && !can_vanish(at))?;
-                let is_folded = self
-                    .folded_operand(sources[at].as_ref()?, line.opcode)
-                    .is_some();
-                (is_folded && self.slot(line).is_none()).then_some(at)
+                let is_folded = self.folded_operand(at, &line.opcode).is_some();
+                (is_folded && line.slot.is_none()).then_some(at)
             };
-            let own = tag
-                .or_else(untagged_fold)
+            let own = (self.position(line).or_else(untagged_fold))
                 .filter(|at| (next..block.instructions.end).contains(at));
             match own.and_then(|at| Some((at, sources[at].as_ref()?))) {
                 Some((at, source)) => {
                     events.push(self.own(at, source, line, block.frequency));
                     next = at + 1;
                 }
-                None => events.extend(self.added(line, tag.is_some(), block.frequency)),
+                None => events.extend(self.added(line, block.frequency)),
             }
         }
         self.trace.events.push(events);
@@ -207,45 +192,50 @@ impl Tracer<'_> {
 }
 
 impl Trace {
-    /// Compares a function with its allocated form. `line_of` finds the input's line behind a tag.
-    pub fn new(
-        machine: &Machine,
-        body: &Body,
-        lowered: &Lowered,
-        result: &Body,
-        line_of: impl Fn(&Line) -> Option<usize>,
-    ) -> Option<Self> {
-        if result.blocks.len() != body.blocks.len() {
+    /// Compares a function with its allocated form.
+    pub fn new(lowered: &Lowered, result: &facts::Function) -> Option<Self> {
+        if result.blocks.len() != lowered.facts.blocks.len() {
             return None;
         }
         let sources = lowered.sources.iter().enumerate();
-        let positions: FxHashMap<usize, usize> = sources
-            .filter_map(|(at, source)| Some((source.as_ref()?.line.number, at)))
-            .collect();
-        let is_spill = |item: &(usize, &str)| field(item.1, "type:") == Some("spill-slot");
         let mut tracer = Tracer {
-            machine,
             lowered,
-            spill_slots: result
-                .items("stack")
-                .flatten()
-                .filter(is_spill)
-                .map(|item| item.0)
-                .collect(),
+            positions: (sources.filter_map(|(at, s)| Some((s.as_ref()?.number, at)))).collect(),
             trace: Self::default(),
         };
-        for (block, place) in lowered.function.blocks.iter().zip(&lowered.places) {
-            let position = |line| positions.get(&line_of(line)?).copied();
-            let lines = place.lines(result).iter();
-            tracer.block(block, lines.map(|line| (line, position(line))));
+        let mut taken = 0;
+        for (ours, place) in lowered.function.blocks.iter().zip(&lowered.places) {
+            let Place::Code {
+                block,
+                has_side_exit,
+                ..
+            } = *place
+            else {
+                tracer.block(ours, &[]);
+                continue;
+            };
+            let lines = &result.blocks[block].instructions[std::mem::take(&mut taken)..];
+            if has_side_exit {
+                let is_exit = |line| tracer.position(line) == Some(ours.instructions.end - 1);
+                let last_call = || lines.iter().rposition(|line| line.call);
+                taken = lines.iter().position(is_exit).or_else(last_call)? + 1;
+            }
+            tracer.block(
+                ours,
+                if has_side_exit {
+                    &lines[..taken]
+                } else {
+                    lines
+                },
+            );
         }
-        let lines = result.blocks.iter().flat_map(|block| &block.lines);
+        let lines = result.blocks.iter().flat_map(|block| &block.instructions);
         let registers = lines.flat_map(|line| tracer.registers(line));
         let written: Registers = registers.filter(|pair| pair.1).map(|pair| pair.0).collect();
-        let (target, mut trace) = (&machine.target, tracer.trace);
-        let saved = ((written - lowered.reserved) & target.callee_saved).len() as Cost;
+        let (target, mut trace) = (&lowered.target, tracer.trace);
+        let saved = (written | lowered.function.always_written()) & target.callee_saved;
         trace.overhead.saves =
-            saved * target.prices.callee_saved * lowered.function.blocks[0].frequency;
+            saved.len() as Cost * target.prices.callee_saved * lowered.function.blocks[0].frequency;
         Some(trace)
     }
 }

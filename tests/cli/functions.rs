@@ -131,7 +131,7 @@ fn an_experiment_selects_and_samples_functions() {
         ("two.fn --min-size 99", "no function is selected"),
         ("two.fn --target m86k", "did you mean `m68k`"),
         ("two.fn --registers 0", "at least one register"),
-        ("rivals --registers 3", "are for .fn and .mir files"),
+        ("rivals --registers 3", "are for files of functions"),
     ] {
         assert_has(&sandbox.run(2, &format!("solve {arguments}")).err, reason);
         assert_has(

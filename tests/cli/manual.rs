@@ -63,6 +63,10 @@ fn workplace() -> Sandbox {
     }
     sandbox.write("f.c", "int f(int x, int y) { return x / y + x; }\n");
     sandbox.write("hello.c", "int main(void) { return 0; }\n");
+    sandbox.write(
+        "f.rs",
+        "#[no_mangle]\npub fn f(x: u32, y: u32) -> u32 { x / y + x }\n",
+    );
     let rules = "CFLAGS = -O2\nhello: hello.o f.o\nclean:\n\trm -f hello *.o\n";
     sandbox.write("Makefile", rules);
     sandbox
@@ -79,7 +83,11 @@ fn hurried(line: &str, words: &[&str], seconds: &str) -> String {
     let mut words = words.to_vec();
     match words.iter().position(|word| *word == "--time-limit") {
         Some(at) => words[at + 1] = seconds,
-        None => words.extend(["--time-limit", seconds]),
+        None => {
+            let end = words.iter().position(|word| *word == "--");
+            let end = end.unwrap_or(words.len());
+            words.splice(end..end, ["--time-limit", seconds]);
+        }
     }
     shlex::try_join(words).unwrap()
 }

@@ -144,8 +144,8 @@ fn a_pipe_gets_plain_results_and_no_progress_and_may_be_closed() {
         assert!(!printed.out.is_empty(), "{arguments}");
         assert!(!printed.out.contains(['\x1b', '\r']), "{arguments}");
     }
-    // This time `run` and `merge` also have a message for standard error.
-    for arguments in PRINTERS {
+    // This time `run` and `merge` also have a message for standard error. `cc` fails as clang does.
+    for arguments in PRINTERS.iter().filter(|words| !words.starts_with("cc ")) {
         let closed = || Stdio::from(std::io::pipe().unwrap().1);
         let mut command = sandbox.command(arguments);
         let status = command.stdout(closed()).stderr(closed()).status().unwrap();

@@ -4,9 +4,9 @@ use crate::sandbox::{Sandbox, project};
 use crate::{accepted, fuzz};
 use fastrand::Rng;
 use itertools::Itertools;
-use regopt::llvm::{Module, Refusal};
+use regopt::llvm::Module;
 
-const TARGETS: [&str; 3] = ["x86-64", "i686", "riscv64"];
+const TARGETS: [&str; 4] = ["x86-64", "i686", "aarch64", "riscv64"];
 const ADDITIONS: &[&str] = &[
     ".sub_8bit",
     ".sub_8bit_hi",
@@ -24,72 +24,41 @@ const ADDITIONS: &[&str] = &[
     ", %bb.1",
 ];
 
-/// Each function of a target's kernels as a file of its own, without the lines that say nothing.
-fn samples(target: &str) -> Vec<String> {
-    let folder = project("instances/kernels").join(target);
-    let paths = folder.read_dir().unwrap().map(|e| e.unwrap().path());
-    let mut samples = Vec::new();
-    for text in paths.sorted().map(|p| std::fs::read_to_string(p).unwrap()) {
-        let triple = text.lines().find(|line| line.contains("target triple"));
-        for document in text.split("\n---\n").skip(1) {
-            let is_idle = |line: &&str| {
-                [" false", " ''", " []", " 0", " {}"]
-                    .iter()
-                    .any(|end| line.ends_with(end))
-                    && !line.starts_with("    ")
-                    && !line.contains("isCalleeSavedInfoValid")
-            };
-            let kept = document
-                .lines()
-                .filter(|l| !l.trim().is_empty() && !is_idle(l));
-            let kept = kept.format("\n");
-            samples.push(format!("--- |\n{}\n...\n---\n{kept}\n", triple.unwrap()));
-        }
-    }
-    samples
+fn kept(target: &str) -> String {
+    std::fs::read_to_string(project(&format!("instances/kernels/{target}/sort.mir"))).unwrap()
 }
 
-/// Whether the file has functions, and all can be read.
-fn is_readable(module: regopt::Result<Module>) -> bool {
-    module
-        .is_ok_and(|m| !m.names().is_empty() && (0..m.names().len()).all(|i| m.function(i).is_ok()))
-}
-
-fn judge(file: &str, module: regopt::Result<Module>, random: &mut Rng) -> bool {
-    let Some(module) = accepted(file, module).filter(|module| module.names().len() == 1) else {
+fn judge(module: regopt::Result<Module>, random: &mut Rng) -> bool {
+    let Some(module) = accepted("f.mir", module) else {
         return false;
     };
-    let function = match module.function(0) {
-        Ok(function) => function,
-        Err(Refusal::Malformed(error)) => return accepted::<()>(file, Err(error)).is_some(),
-        Err(Refusal::Unsupported(_)) => return false,
+    let one = |index| {
+        let function = module.function(index).ok()?;
+        let found = allocations(function, module.target_of(index), random);
+        random.choice(found)
     };
-    for allocation in allocations(function, module.target(), random) {
-        module.write(&[allocation]).unwrap();
-    }
-    true
+    let all: Option<Vec<_>> = (0..module.names().len()).map(one).collect();
+    all.is_some_and(|all| accepted("f.mir", module.write(&all)).is_some())
 }
 
+/// Each reading starts llc, so the damage is light.
 #[test]
 fn every_method_is_right_on_damaged_mir() {
-    let mut all = TARGETS.map(samples).concat();
-    let calls = std::fs::read_to_string(project("tests/fixtures/calls.mir")).unwrap();
-    all.push(calls[..calls.rfind("---").unwrap()].to_owned());
-    all.sort_by_key(String::len);
+    let files = TARGETS.map(kept);
     let make = |random: &mut Rng| {
-        // The short ones come more often, because the exact methods take only those.
-        let sample = &all[random.usize(..all.len()).min(random.usize(..all.len()))];
-        damage::deeply(random, sample, ADDITIONS, |text| {
-            is_readable(Module::parse("f.mir", text, None, None))
-        })
-    };
-    fuzz(30, make, |text, random| {
-        let registers = pick(random, &[None, Some(3), Some(5)]);
-        judge(
-            "f.mir",
-            Module::parse("f.mir", text, None, registers),
-            random,
+        let file = random.choice(&files).unwrap();
+        let (ir, rest) = file.split_once("\n---\n").unwrap();
+        let documents = rest.split("\n# ").next().unwrap().split("\n---\n");
+        let document = random.choice(documents.collect_vec()).unwrap();
+        let (head, body) = document.split_once("\nbody:").unwrap();
+        format!(
+            "{ir}\n---\n{head}\nbody:{}\n",
+            damage::once(random, body, ADDITIONS)
         )
+    };
+    fuzz(40, make, |text, random| {
+        let registers = pick(random, &[None, Some(3), Some(5)]);
+        judge(Module::parse("f.mir", text, None, registers), random)
     });
 }
 
@@ -97,22 +66,22 @@ fn every_method_is_right_on_damaged_mir() {
 fn mir_is_written_or_refused_under_a_damaged_target() {
     let sandbox = Sandbox::new();
     let path = sandbox.path("t.toml").display().to_string();
-    let samples = TARGETS.map(samples);
-    let read = |mir: &str, target: &str| {
+    let files = TARGETS.map(kept);
+    let read = |index: usize, target: &str| {
         sandbox.write("t.toml", target);
-        Module::parse("f.mir", mir, Some(&path), Some(5))
+        Module::parse("f.mir", &files[index], Some(&path), Some(5))
     };
     let make = |random: &mut Rng| {
         let index = random.usize(..TARGETS.len());
-        let (mir, target) = (
-            random.choice(&samples[index]).unwrap(),
-            repriced(random, TARGETS[index]),
-        );
-        let target = damage::deeply(random, &target, &["*"], |t| is_readable(read(mir, t)));
-        format!("{mir}===\n{target}")
+        let target = repriced(random, TARGETS[index]);
+        let target = damage::deeply(random, &target, &["*"], |t| read(index, t).is_ok());
+        format!("{index}\n{target}")
     };
-    fuzz(30, make, |text, random| {
-        let (mir, target) = text.split_once("===\n").unwrap();
-        judge("f.mir", read(mir, target), random)
+    fuzz(20, make, |text, random| {
+        let (index, target) = text.split_once('\n').unwrap();
+        match read(index.parse().unwrap(), target) {
+            Err(fault) if fault.to_string().contains("t.toml") => false,
+            module => judge(module, random),
+        }
     });
 }

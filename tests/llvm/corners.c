@@ -72,6 +72,10 @@ APART int assembly(int a, int b) {
     int sum;
 #ifdef __riscv
     __asm__("mv %0, %1\nadd %0, %0, %2\nadd %1, %1, %1\nli t1, 0" : "=&r"(sum), "+r"(a) : "r"(b) : "t1");
+#elif defined __aarch64__
+    __asm__("mov %w0, %w1\nadd %w0, %w0, %w2\nadd %w1, %w1, %w1\nmov x9, 0" : "=&r"(sum), "+r"(a) : "r"(b) : "x9");
+#elif defined __arm__
+    __asm__("mov %0, %1\nadd %0, %0, %2\nadd %1, %1, %1\nmov r2, #0" : "=&r"(sum), "+r"(a) : "r"(b) : "r2");
 #else
     __asm__("mov %1, %0\nadd %2, %0\nadd %1, %1\nxor %%ecx, %%ecx" : "=&r"(sum), "+r"(a) : "r"(b) : "ecx", "cc");
 #endif

@@ -1,6 +1,7 @@
-//! MIR in and out. All but `reader` need LLVM, the cross tools and qemu, which `make test` installs.
+//! Functions from LLVM. These need LLVM, the cross tools and qemu, which `make test` installs.
 
 mod cc;
+mod inputs;
 mod peer;
 mod reader;
 #[path = "../cli/sandbox.rs"]
@@ -9,7 +10,7 @@ mod sandbox;
 
 use regopt::llvm::Module;
 
-const TARGETS: [&str; 3] = ["x86-64", "i686", "riscv64"];
+const TARGETS: [&str; 4] = ["x86-64", "i686", "aarch64", "riscv64"];
 
 /// The bundled kernels of one target.
 fn kernels(target: &str, registers: Option<usize>) -> Vec<Module> {

@@ -1,34 +1,31 @@
-use crate::sandbox::assert_has;
+use crate::sandbox::{Sandbox, assert_has, project};
 use crate::{TARGETS, kernels};
 use regopt::Registry;
 use regopt::allocate::{Function, Origin, Role, Task};
 use regopt::coalesce::Session;
 use regopt::llvm::Module;
 
-/// A loop whose back edge is critical.
+/// A loop whose back edge is critical. Its numbers are not those that llc would give.
 const LOOP: &str = r#"--- |
   target triple = "i686-unknown-linux-gnu"
+  declare void @g()
+  define void @f() { ret void }
 ...
 ---
 name: f
-registers:
-  - { id: 0, class: gr32 }
-  - { id: 1, class: gr32_abcd }
-  - { id: 2, class: gr32 }
-frameInfo:
-  isCalleeSavedInfoValid: false
+tracksRegLiveness: true
 fixedStack:
   - { id: 0, offset: 0, size: 4, isImmutable: true }
 body: |
   bb.0:
-    successors: %bb.1(0x80000000)
-    %0:gr32 = MOV32rm %fixed-stack.0, 1, $noreg, 0, $noreg
-    %2:gr32 = MOV32r0 implicit-def dead $eflags
-    %1:gr32_abcd = COPY %2
-  bb.1:
-    successors: %bb.1(0x60000000), %bb.2(0x20000000)
-    %1:gr32_abcd = ADD32rr %1, %0, implicit-def $eflags
-    JCC_1 %bb.1, 5, implicit $eflags
+    successors: %bb.5(0x80000000)
+    %7:gr32 = MOV32rm %fixed-stack.0, 1, $noreg, 0, $noreg :: (load (s32) from %fixed-stack.0)
+    %zero:gr32 = MOV32r0 implicit-def dead $eflags ; not %3
+    %1:gr32_abcd = COPY %zero
+  bb.5:
+    successors: %bb.5(0x60000000), %bb.2(0x20000000)
+    %1:gr32_abcd = ADD32rr %1, %7, implicit-def $eflags
+    JCC_1 %bb.5, 5, implicit $eflags
   bb.2:
     $eax = MOVZX32rr8 %1.sub_8bit
     RET 0, $eax
@@ -56,15 +53,23 @@ fn a_function_gets_its_edges_frequencies_ties_and_origins() {
         blocks,
         [
             ("bb.0", 100),
-            ("bb.1", 400),
-            ("bb.1-bb.1", 300),
+            ("bb.5", 400),
+            ("bb.5-bb.5", 300),
             ("bb.2", 100)
         ]
     );
-    let origins: Vec<_> = function.values.iter().map(|value| value.origin).collect();
+    let origins: Vec<_> = function
+        .values
+        .iter()
+        .map(|v| (&*v.name, v.origin))
+        .collect();
     assert_eq!(
         origins[..3],
-        [Origin::Argument, Origin::Constant, Origin::Computed]
+        [
+            ("%7", Origin::Argument),
+            ("%zero", Origin::Constant),
+            ("%1", Origin::Computed)
+        ]
     );
     let first = |block: usize| &function.instructions[function.blocks[block].instructions.start];
     let summary = |o: &regopt::allocate::Operand| (o.role, o.allowed.len(), o.foldable);
@@ -82,28 +87,21 @@ fn a_function_gets_its_edges_frequencies_ties_and_origins() {
 
 #[test]
 fn a_call_reads_the_value_for_ebx_directly() {
-    let call = "$ebx = COPY %0\n    CALLpcrel32 @g, csr_32, implicit killed $ebx\n    $eax =";
+    let call = "$ebx = COPY %7\n    CALLpcrel32 @g, csr_32, implicit killed $ebx\n    $eax =";
     let function = read(&LOOP.replace("$eax =", call)).unwrap();
     let call = &function.instructions[function.blocks[3].instructions.start];
     let operand = call.operands[0];
     assert_eq!(
         (&*function.values[operand.value].name, operand.allowed.len()),
-        ("%0", 1)
+        ("%7", 1)
     );
     assert!(!call.clobbers.is_empty());
 }
 
 #[test]
-fn a_frame_pointer_is_reserved_whatever_the_functions_name() {
-    for (in_ir, in_yaml) in [("f", "f"), (r#""caf\C3\A9""#, r#""café""#)] {
-        let ir = format!(
-            "|\n  define void @{in_ir}() #0 {{}}\n  attributes #0 = {{ \"frame-pointer\"=\"all\" }}"
-        );
-        let text = LOOP
-            .replacen('|', &ir, 1)
-            .replace("name: f", &format!("name: {in_yaml}"));
-        assert_eq!(read(&text).unwrap().values[0].class.len(), 6);
-    }
+fn a_frame_pointer_is_reserved() {
+    let text = LOOP.replace("@f()", r#"@f() "frame-pointer"="all""#);
+    assert_eq!(read(&text).unwrap().values[0].class.len(), 6);
 }
 
 #[test]
@@ -118,48 +116,33 @@ fn other_line_ends_read_the_same() {
 #[test]
 fn faults_have_a_line_and_a_reason() {
     for (old, new, message) in [
-        ("%1, %0,", "%1, %7,", "f.mir:22: %7 is not declared"),
-        ("%1, %0,", "%1, ,", "f.mir:22: an operand is missing"),
+        ("%1, %7,", "%1, ,", "f.mir:19:"),
+        ("%bb.2(0x2", "%bb.9(0x2", "f.mir:18:"),
         (
-            "= COPY %2",
+            "ADD32rr",
+            "ADD33rr",
+            "unknown machine instruction name 'ADD33rr'",
+        ),
+        (
+            "RET 0, $eax",
+            "RET 0, $ecx",
+            "undefined physical register; in f",
+        ),
+        (
+            "= COPY %zero",
             "= COPY %1",
-            "f.mir:19: %1 can be read before it is written",
+            "%1 can be read before it is written",
         ),
-        ("%bb.2(0x2", "%bb.9(0x2", "f.mir:21: there is no bb.9"),
-        ("JCC_1 %bb.1", "JCC_1 %bb.0", "f.mir:23: bb.0 is not among"),
-        ("$eax\n...", "$eax", "f.mir:5: the function does not end"),
-        ("target triple", "", "f.mir:1: expected MIR"),
-        (
-            "name: f",
-            "name: f\nnoPhis: true",
-            "another LLVM than version 19",
-        ),
-        (
-            "2, class: gr32",
-            "2, class: vk16",
-            "the register class vk16",
-        ),
-        ("bb.2:", "bb.2 (landing-pad):", "C++ exceptions"),
-        (
-            "RET 0,",
-            "CALLpcrel32 @g, csr_32\n RET 0,",
-            "f.mir:26: $eax is destroyed here",
-        ),
-        (
-            "5, implicit $eflags",
-            "5, implicit $eflags\n JMP32r %0",
-            "read after a block's first jump",
-        ),
-        ("name: f", "name: ''", "f.mir:5: expected the function's"),
+        ("ADD32rr %1,", "ADD32rr %7,", "SSA form"),
         (
             "$eax\n...",
             "$eax\n...\n---\nname: f\n...",
-            "f.mir:29: function f is there twice",
+            "redefinition of machine function 'f'",
         ),
         (
-            "...\n---",
-            "define void @f() {}\n...",
-            "f.mir:27: the file ends without the MIR",
+            &LOOP[LOOP.rfind("---").unwrap()..],
+            "",
+            "f.mir:5: the file ends without the MIR",
         ),
     ] {
         assert_has(&read(&LOOP.replace(old, new)).unwrap_err(), message);
@@ -180,5 +163,36 @@ fn the_kernels_fit_in_four_registers() {
             }
         }
         assert_eq!(count, 13, "{target}");
+    }
+}
+
+#[test]
+fn mir_from_before_or_after_allocation_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.c", "int f(int x, int y) { return (x - y) * (x ^ y); }");
+    sandbox.shell("clang-22 --target=x86_64-linux-gnu -O2 -S -emit-llvm p.c");
+    for (pass, reason) in [
+        ("finalize-isel", "SSA form"),
+        ("virtregrewriter", "allocated already"),
+        ("prologepilog", "allocated already"),
+    ] {
+        sandbox.shell(&format!("llc-22 -O2 -stop-after={pass} p.ll -o p.mir"));
+        let answer = sandbox.solve("p.mir");
+        assert_eq!(answer["status"], "unsupported", "{pass}");
+        assert_has(answer["message"].as_str().unwrap(), reason);
+    }
+}
+
+#[test]
+fn allocated_mir_of_llvm_19_is_finished_by_its_llc() {
+    let sandbox = Sandbox::new();
+    let stored = project("tests/fixtures/released/mir");
+    for (target, after) in [("x86-64", ""), ("i686", ""), ("riscv64", ",1")] {
+        let code = sandbox.shell(&format!(
+            "regopt solve {}/{target}.mir -m priority --registers 4 -o done.mir
+            llc-19 -O2 -relocation-model=pic -disable-postra-machine-licm -start-after=virtregrewriter{after} -verify-machineinstrs done.mir -o -",
+            stored.display()
+        ));
+        assert_has(&code, "Spill");
     }
 }

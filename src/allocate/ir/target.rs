@@ -9,19 +9,15 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 
+macro_rules! bundled {
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!("../../../models/targets/", $name, ".toml")))),*]
+    };
+}
+
 /// The targets in models/targets/.
-const BUNDLED: &[(&str, &str)] = &[
-    ("plain", include_str!("../../../models/targets/plain.toml")),
-    ("m68k", include_str!("../../../models/targets/m68k.toml")),
-    (
-        "x86-64",
-        include_str!("../../../models/targets/x86-64.toml"),
-    ),
-    ("i686", include_str!("../../../models/targets/i686.toml")),
-    (
-        "riscv64",
-        include_str!("../../../models/targets/riscv64.toml"),
-    ),
+const BUNDLED: &[(&str, &str)] = bundled![
+    "plain", "m68k", "x86-64", "i686", "aarch64", "riscv64", "riscv32", "thumb2"
 ];
 /// The version of the target files' format.
 const FORMAT: u32 = 1;

@@ -1,0 +1,177 @@
+// regopt's plug-in for clang and llc. It reports facts and carries out edits, and decides nothing.
+//
+// To allocate the functions of a file side by side, regopt must see them all before it edits the
+// first. So where code generation begins, a copy of the compiler's process runs ahead, surveys
+// each function, and writes no output. The compiler itself then asks for each function's edits.
+#include "editor.h"
+#include "survey.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/RegAllocPBQP.h"
+#include "llvm/IR/Module.h"
+#include <unistd.h>
+
+#if LLVM_VERSION_MAJOR > 19
+#include "llvm/CodeGen/MIRPrinter.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Target/RegisterTargetPassConfigCallback.h"
+#include <fcntl.h>
+#include <sys/wait.h>
+#endif
+
+namespace regopt {
+namespace {
+/// Whether this process is the copy that runs ahead.
+bool IsScout = false;
+
+/// A pass that leaves every analysis valid, so that LLVM's allocator decides as it always does.
+struct ReadingPass : MachineFunctionPass {
+  using MachineFunctionPass::MachineFunctionPass;
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+};
+
+struct SurveyPass : ReadingPass {
+  static inline char ID;
+  bool HasSentRegisters = false;
+
+  SurveyPass() : ReadingPass(ID) {}
+
+  bool doInitialization(Module &IR) override {
+    send("unit", [&](json::OStream &Out) {
+      Out.attribute("llvm", LLVM_VERSION_MAJOR);
+      Out.attribute("source", text(IR.getModuleIdentifier()));
+      Out.attribute("triple", Triple(IR.getTargetTriple()).str());
+    });
+    return ReadingPass::doInitialization(IR);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (MF.empty())
+      return false;
+    if (!std::exchange(HasSentRegisters, true))
+      send("registers", [&](json::OStream &Out) { Survey(MF, Out).writeRegisters(); });
+#if LLVM_VERSION_MAJOR > 19
+    sendMir("function-text", getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), MF);
+#endif
+    send("function", [&](json::OStream &Out) {
+      Survey Function(MF, Out);
+      Function.writeFunction();
+      if (isWanted("result"))
+        Function.tag();
+    });
+    return false;
+  }
+
+  bool doFinalization(Module &IR) override {
+#if LLVM_VERSION_MAJOR > 19
+    sendMir("module-text", IR);
+#endif
+    send("surveyed", [](json::OStream &) {});
+    if (IsScout)
+      _exit(0);
+    return false;
+  }
+
+#if LLVM_VERSION_MAJOR > 19
+  template <typename... Subject> static void sendMir(StringRef Kind, const Subject &...What) {
+    if (!isWanted("mir"))
+      return;
+    std::string Text;
+    raw_string_ostream Buffer(Text);
+    printMIR(Buffer, What...);
+    send(Kind, [&](json::OStream &Out) { Out.attribute("text", text(Text)); });
+  }
+#endif
+};
+
+struct ResultPass : ReadingPass {
+  static inline char ID;
+
+  ResultPass() : ReadingPass(ID) {}
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    // Some targets allocate in rounds, each with its own rewriter.
+    if (isWanted("result") && !MF.empty() && MF.getRegInfo().getNumVirtRegs() == 0)
+      send("result", [&](json::OStream &Out) { Survey(MF, Out).writeResult(); });
+    return false;
+  }
+};
+
+/// LLVM's allocator runs next, and finds work only in the functions that are left to it.
+struct ApplyPass : MachineFunctionPass {
+  static inline char ID;
+
+  ApplyPass() : MachineFunctionPass(ID) {}
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    return !MF.empty() && Editor(MF).run();
+  }
+};
+
+RegisterPass<SurveyPass> SurveyName("regopt-survey", "regopt: survey");
+RegisterPass<ResultPass> ResultName("regopt-result", "regopt: LLVM's result");
+RegisterPass<ApplyPass> ApplyName("regopt-apply", "regopt: allocation");
+
+/// `llc -run-pass` has a name for each of LLVM's allocators but this one.
+struct PbqpName : PassInfo {
+  static inline char ID;
+
+  PbqpName()
+      : PassInfo(
+            "PBQP", "regopt-pbqp", &ID, []() -> Pass * { return createPBQPRegisterAllocator(); },
+            false, false) {
+    PassRegistry::getPassRegistry()->registerPass(*this);
+  }
+} Pbqp;
+
+#if LLVM_VERSION_MAJOR > 19
+/// Cuts the copy off from the compiler's files, and from the handlers that would delete them.
+void becomeScout() {
+  IsScout = true;
+  CrashRecoveryContext::Disable();
+  sys::unregisterHandlers();
+  remove_fatal_error_handler();
+  install_fatal_error_handler([](void *, const char *, bool) { _exit(1); });
+  int Nowhere = open("/dev/null", O_RDWR);
+  for (int Descriptor = 0; Descriptor < std::max(Nowhere, 1024); ++Descriptor)
+    if (Descriptor != channel() && fcntl(Descriptor, F_GETFD) >= 0)
+      dup2(Nowhere, Descriptor);
+}
+
+/// Returns in the copy at once, and in the compiler when the copy has ended.
+void sendScout() {
+  pid_t Scout = fork();
+  if (Scout < 0)
+    fail("cannot start a process");
+  if (Scout == 0)
+    return becomeScout();
+  while (waitpid(Scout, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void addPasses(TargetMachine &, legacy::PassManagerBase &, TargetPassConfig *Config) {
+  // Without optimization there is no scheduler, and the allocator rewrites by itself.
+  bool Optimizes = Config->getOptimizeRegAlloc();
+  AnalysisID Before = Optimizes ? &MachineSchedulerID : &TwoAddressInstructionPassID;
+  AnalysisID After = Optimizes ? &VirtRegRewriterID : &RemoveRedundantDebugValuesID;
+  if (isWanted("scout"))
+    sendScout();
+  if (IsScout || isWanted("survey")) {
+    Config->insertPass(Before, &SurveyPass::ID);
+    Config->insertPass(After, &ResultPass::ID);
+  } else if (isWanted("apply")) {
+    Config->insertPass(Before, &ApplyPass::ID);
+  }
+}
+
+RegisterTargetPassConfigCallback Hook(addPasses);
+#endif
+} // namespace
+} // namespace regopt
