@@ -18,7 +18,7 @@ fn a_bad_problem_gets_file_line_and_reason() {
         ("1 2\n", 1, "N is 1"),
         ("99999999999 2\n", 1, "over the limit"),
         ("4 2\n2 3 99999999999999999999\n", 2, "out of range"),
-        ("4 2\n0 2 1000000000000\n0 3 1\n", 3, "passes 1e12"),
+        ("4 2\n0 2 1000000000000\n0 3 1\n", 3, "limit of 1e12"),
     ] {
         sandbox.write("bad", text);
         for command in [
