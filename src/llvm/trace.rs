@@ -180,11 +180,12 @@ impl Tracer<'_> {
             let own = (self.position(line).or_else(untagged_fold))
                 .filter(|at| (next..block.instructions.end).contains(at));
             match own.and_then(|at| Some((at, sources[at].as_ref()?))) {
-                Some((at, source)) => {
+                // A copy to or from a slot is a store or a load, even if it has kept its tag.
+                Some((at, source)) if !source.line.is_copy() || line.slot.is_none() => {
                     events.push(self.own(at, source, line, block.frequency));
                     next = at + 1;
                 }
-                None => events.extend(self.added(line, block.frequency)),
+                _ => events.extend(self.added(line, block.frequency)),
             }
         }
         self.trace.events.push(events);
