@@ -3,7 +3,7 @@
 use super::facts::{self, Mention, Physical, Refusal};
 use super::layout::{Laid, Place, lay_out};
 use super::machine::Machine;
-use super::operands::{Binding, Context, Values, Width};
+use super::operands::{Absorbed, Binding, Context, Values, Width};
 use super::registers::RegisterFile;
 use crate::allocate::{
     Function, Instruction, LiveSet, Liveness, MAX_INSTRUCTIONS, Origin, Register, Registers, Role,
@@ -121,25 +121,32 @@ impl<'a> Builder<'a> {
         all
     }
 
-    /// The operand of a call that stands for a copy just before it, into a callee-saved register,
-    /// and the virtual register that is copied.
+    /// If the first instruction is a copy into a callee-saved register for the next call alone: how
+    /// far on that call is, and how it reads the copied value instead.
     ///
     /// i686 passes the GOT's address in ebx. Since a register holds one value, a pinned ebx would
     /// keep that address out of the register in which it could stay for the whole function.
-    fn absorption(&self, code: &[facts::Instruction]) -> Option<(usize, usize)> {
-        let [copy, call, ..] = code else { return None };
+    fn absorption(&self, code: &[facts::Instruction]) -> Option<(usize, Absorbed)> {
+        let (copy, rest) = code.split_first()?;
         let [to, from] = &copy.mentions[..] else {
             return None;
         };
-        let register = self.values.tracked(to.physical).single()?;
-        let spared = self.callee_saved - self.values.clobbers[call.mask?];
+        let (register, source) = (self.values.tracked(to.physical).single()?, from.r#virtual?);
         let is_whole = self.file.named[register] == to.physical && from.part == 0 && !from.undef;
-        let is_free = (spared & self.machine.target.allocatable).contains(register);
+        let is_free = (self.callee_saved & self.machine.target.allocatable).contains(register);
+        (copy.opcode == "COPY" && is_whole && is_free).then_some(())?;
         let overlaps = |m: &&Mention| self.file.covers(m.physical).contains(register);
+        let interferes = |m: &Mention| overlaps(&m) || (m.def && m.r#virtual == Some(source));
+        let (between, call) = (rest.iter())
+            .find_position(|line| line.mask.is_some() || line.mentions.iter().any(interferes))?;
         let only = call.mentions.iter().filter(overlaps).exactly_one().ok()?;
         let is_last_use = only.physical == to.physical && only.implicit && only.kill;
-        (copy.opcode == "COPY" && is_whole && is_free && is_last_use)
-            .then_some((only.at, from.r#virtual?))
+        let is_spared = !self.values.clobbers[call.mask?].contains(register);
+        let absorbed = Absorbed {
+            at: only.at,
+            source,
+        };
+        (is_last_use && is_spared).then_some((between + 1, absorbed))
     }
 
     /// Adds the instructions of one of our blocks. `first` is the number that LLVM's block begins at.
@@ -155,14 +162,17 @@ impl<'a> Builder<'a> {
         };
         let block = &self.facts.blocks[block];
         let (partly_written, code) = (self.partly_written(block), &block.instructions[..range.end]);
-        let (mut has_jumped, mut absorbed) = (false, None);
+        let (mut has_jumped, mut pending) = (false, FxHashMap::default());
         for index in range.clone() {
             let (line, number) = (&code[index], first + index);
             let context = Context {
                 partly_written: partly_written[index],
-                absorbed,
+                absorbed: pending.remove(&index),
             };
-            absorbed = self.absorption(&code[index..]);
+            let absorbed = self
+                .absorption(&code[index..])
+                .filter(|_| pending.is_empty());
+            pending.extend(absorbed.map(|(distance, absorbed)| (index + distance, absorbed)));
             self.absorbed.extend(absorbed.map(|_| number));
             // The unwinder arrives at the label, so no move may come before it.
             if absorbed.is_some() || (index == 0 && block.landing_pad && line.opcode == "EH_LABEL")

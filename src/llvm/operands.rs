@@ -49,8 +49,14 @@ pub(super) struct Width {
 pub(super) struct Context {
     /// Our registers of which it writes one part while another lives on.
     pub partly_written: Registers,
-    /// A physical input, by position, that stands for a virtual register which must be there.
-    pub absorbed: Option<(usize, usize)>,
+    pub absorbed: Option<Absorbed>,
+}
+
+/// The physical input at a position, which stands for a virtual register that must be there.
+#[derive(Clone, Copy)]
+pub(super) struct Absorbed {
+    pub at: usize,
+    pub source: usize,
 }
 
 /// A function's values, declared as its instructions mention them.
@@ -248,8 +254,8 @@ impl<'a> Values<'a> {
             return Ok(vec![self.virtual_operand(number, mention, is_strict)?]);
         }
         let tracked = self.tracked(mention.physical);
-        if let Some((_, number)) = context.absorbed.filter(|pair| pair.0 == mention.at) {
-            let Operand { value, allowed, .. } = self.virtual_operand(number, mention, false)?;
+        if let Some(Absorbed { source, .. }) = context.absorbed.filter(|a| a.at == mention.at) {
+            let Operand { value, allowed, .. } = self.virtual_operand(source, mention, false)?;
             return Ok(vec![Operand::new(value, Role::Use, allowed & tracked)]);
         }
         let role = |register| match () {

@@ -4,7 +4,7 @@
 //! solutions count operands and store values accordingly, so LLVM 19's facts are narrowed to what
 //! it knew. Each change here takes freedom away, and none can make wrong code.
 
-use super::facts::{Function, Instruction};
+use super::facts::{Block, Function, Instruction};
 use super::machine::matches;
 
 /// Opcodes, separated by spaces. One that ends with `*` stands for all that begin so.
@@ -44,6 +44,18 @@ fn tie(line: &mut Instruction) {
     }
 }
 
+/// A copy became an operand of a call only if it came just before.
+fn forget_distant_copies(block: &mut Block) {
+    let mut copied = None;
+    for line in &mut block.instructions {
+        for mention in &mut line.mentions {
+            mention.kill &= copied == Some(mention.physical);
+        }
+        let result = line.mentions.first().filter(|_| line.opcode == "COPY");
+        copied = result.map(|result| result.physical);
+    }
+}
+
 /// Narrows LLVM 19's facts about a function for this triple.
 pub(super) fn narrow(function: &mut Function, triple: &str) {
     let lists = match triple.split('-').next() {
@@ -53,6 +65,7 @@ pub(super) fn narrow(function: &mut Function, triple: &str) {
     };
     // The edges of a jump table had no blocks.
     function.tables.clear();
+    function.blocks.iter_mut().for_each(forget_distant_copies);
     for line in (function.blocks.iter_mut()).flat_map(|block| &mut block.instructions) {
         let is_in = |list: &str| list.split(' ').any(|known| matches(known, &line.opcode));
         let is_load = is_in(lists.loads) && (line.loads_argument || line.loads_pool);

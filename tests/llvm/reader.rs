@@ -87,9 +87,9 @@ fn a_function_gets_its_edges_frequencies_ties_and_origins() {
 
 #[test]
 fn a_call_reads_the_value_for_ebx_directly() {
-    let call = "$ebx = COPY %7\n    CALLpcrel32 @g, csr_32, implicit killed $ebx\n    $eax =";
+    let call = "$ebx = COPY %7\n    PUSH32r %1, implicit-def $esp, implicit $esp\n    CALLpcrel32 @g, csr_32, implicit killed $ebx\n    $eax =";
     let function = read(&LOOP.replace("$eax =", call)).unwrap();
-    let call = &function.instructions[function.blocks[3].instructions.start];
+    let call = &function.instructions[function.blocks[3].instructions.start + 1];
     let operand = call.operands[0];
     assert_eq!(
         (&*function.values[operand.value].name, operand.allowed.len()),
