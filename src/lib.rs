@@ -3,6 +3,7 @@
 
 pub mod allocate;
 mod bundle;
+pub mod certificate;
 pub mod cli;
 pub mod coalesce;
 mod core;
@@ -15,6 +16,7 @@ mod registry;
 mod report;
 pub mod results;
 mod runner;
+pub mod verify;
 
 pub use crate::core::{
     Bound, Cost, CutLog, Deadline, Error, Evidence, FamilyLog, Limits, Options, Result, Session,

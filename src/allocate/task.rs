@@ -1,7 +1,8 @@
 //! One function under one method: the best that is known so far, which another thread can watch.
 
 use super::{Allocation, Function, Overhead, Target, check};
-use crate::core::incumbent::{Incumbent, status};
+use crate::certificate::Program;
+use crate::core::incumbent::{BestProof, Incumbent, status};
 use crate::core::session::lock;
 use crate::core::{Bound, Cost, Error, Evidence, Result, Session, Status, files};
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,8 @@ pub struct Answer {
     pub message: String,
     /// The lines that `--trace` shows.
     pub trace: Vec<String>,
+    /// The integer program behind a positive bound, with its proof, if [the session](Session::with_certificate) asks for it.
+    pub proof: Option<Program>,
 }
 
 /// What a compiler's own allocator did to a function.
@@ -67,6 +70,7 @@ pub struct Task<'a> {
     pub reference: Option<&'a Reference>,
     tracing: bool,
     incumbent: Incumbent<(Allocation, Overhead)>,
+    pub(super) proof: BestProof<Program>,
     notes: Mutex<Notes>,
 }
 
@@ -80,6 +84,7 @@ impl<'a> Task<'a> {
             reference: None,
             tracing: false,
             incumbent: Incumbent::new(session),
+            proof: BestProof::new(),
             notes: Mutex::default(),
         }
     }
@@ -219,7 +224,10 @@ impl<'a> Task<'a> {
 
     /// The same, once the method has returned.
     pub(super) fn final_answer(&self) -> Result<Answer> {
-        self.judge(!self.session.deadline.passed())
+        Ok(Answer {
+            proof: self.proof.take(),
+            ..self.judge(!self.session.deadline.passed())?
+        })
     }
 
     fn judge(&self, has_ended: bool) -> Result<Answer> {
@@ -244,6 +252,7 @@ impl<'a> Task<'a> {
             outside: unchecked.map_or(Vec::new(), |reference| reference.outside.clone()),
             message: self.session.message(message),
             trace: notes.trace.clone(),
+            proof: None,
         })
     }
 }

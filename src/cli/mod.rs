@@ -17,6 +17,7 @@ mod report;
 mod run;
 mod solve;
 mod unpack;
+mod verify;
 
 use crate::{Registry, Result};
 use clap::{Parser, Subcommand};
@@ -50,6 +51,7 @@ enum Command {
     Demo(demo::Demo),
     Solve(solve::Solve),
     Check(check::Check),
+    Verify(verify::Verify),
     Run(run::Run),
     Merge(merge::Merge),
     Report(report::Report),
@@ -77,6 +79,7 @@ impl Command {
             Self::Demo(command) => command.run(registry),
             Self::Solve(command) => command.run(registry),
             Self::Check(command) => command.run(),
+            Self::Verify(command) => command.run(),
             Self::Run(command) => command.run(registry),
             Self::Merge(command) => command.run(),
             Self::Report(command) => command.run(),

@@ -27,6 +27,9 @@ pub struct Run {
     /// Repeat every run with each of these seeds, such as 1,2,3
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     seeds: Vec<u64>,
+    /// Store a certificate of each bound, for `regopt verify`
+    #[arg(long)]
+    certify: bool,
     /// Run only the Ith of N parts, for `regopt merge` to join
     #[arg(long, value_name = "I/N", conflicts_with = "slurm")]
     shard: Option<Shard>,
@@ -55,8 +58,8 @@ impl BatchArguments {
             paths: self.paths.clone(),
             methods: methods.to_vec(),
             limits: self.limits.clone(),
-            seeds: Vec::new(),
             selection: selection.clone(),
+            ..Specification::default()
         }
     }
 
@@ -79,6 +82,7 @@ impl Run {
     pub fn run(self, registry: &Registry) -> Result<()> {
         let specification = Specification {
             seeds: self.seeds,
+            certify: self.certify,
             ..self.batch.specification(&self.method, &self.selection)
         };
         let experiment = Experiment::new(registry, &specification)?;

@@ -34,6 +34,9 @@ pub struct Solve {
     /// Write the solution to this file; a .mir name gets allocated MIR
     #[arg(long, short)]
     out: Option<PathBuf>,
+    /// Write a certificate of the bound to this file, for `regopt verify`
+    #[arg(long, value_name = "FILE")]
+    certificate: Option<PathBuf>,
     /// Print one JSON object a line, with the fields of runs.csv
     #[arg(long)]
     json: bool,
@@ -136,6 +139,17 @@ impl Solve {
         }
     }
 
+    fn write_certificates(&self, bytes: Vec<u8>) -> Result<()> {
+        match &self.certificate {
+            Some(path) if bytes.is_empty() => Err(Error::writing(
+                path,
+                "the run has no bound that it can certify",
+            )),
+            Some(path) => files::write(path, bytes),
+            None => Ok(()),
+        }
+    }
+
     fn graph(&self, executor: &mut Executor, request: Request) -> Result<()> {
         check_found(std::slice::from_ref(request.instance), &[], &self.selection)?;
         let outcome = executor.color(request)?;
@@ -144,17 +158,19 @@ impl Solve {
             (Some(path), Some(solution)) => files::write(path, solution),
             (Some(path), None) => nothing_to_write(path),
             _ => Ok(()),
-        }
+        }?;
+        self.write_certificates(outcome.run.certificate.unwrap_or_default())
     }
 
     fn functions(&self, executor: &mut Executor, whole: Request) -> Result<()> {
         let file = FunctionFile::read(&self.file, &self.selection.machine)?;
         let instances = whole.instance.functions(&file, &self.selection);
         check_found(&instances, &file.names(), &self.selection)?;
-        let mut found = Vec::new();
+        let (mut found, mut certificates) = (Vec::new(), Vec::new());
         for instance in &instances {
             let outcome = executor.allocate(Request { instance, ..whole }, &file)?;
             self.show(&outcome)?;
+            certificates.extend(outcome.run.certificate.unwrap_or_default());
             let Some((index, allocation)) = instance.function.zip(outcome.allocation) else {
                 continue;
             };
@@ -163,11 +179,18 @@ impl Solve {
             }
             found.push((index, allocation));
         }
-        (self.out.as_deref()).map_or(Ok(()), |path| write(path, &file, found))
+        (self.out.as_deref()).map_or(Ok(()), |path| write(path, &file, found))?;
+        self.write_certificates(certificates)
     }
 
     pub fn run(self, registry: &Registry) -> Result<()> {
         protect(&self.file, self.out.as_deref())?;
+        protect(&self.file, self.certificate.as_deref())?;
+        if self.out.is_some() && self.out == self.certificate {
+            return Err(Error::Input(
+                "the solution and the certificate need a file each".into(),
+            ));
+        }
         if self.listing && files::extension(&self.file) != "fn" {
             return Err(Error::Input("--listing is for .fn files".into()));
         }
@@ -190,6 +213,7 @@ impl Solve {
                 .to_string(),
             base,
             trace: self.selection.trace,
+            certify: self.certificate.is_some(),
             limits: self.limits.resolve(cores())?,
         };
         let mut executor = Executor::new(registry, &worker);

@@ -6,6 +6,7 @@
 use super::annealing::{Schedule, anneal};
 use super::parts::Part;
 use super::{Color, ColorSet, Coloring, Graph, Node};
+use crate::certificate::{self, Step};
 use crate::core::{Bound, Cost, Deadline, Evidence};
 use crate::pbqp::{FORBIDDEN, Matrix, Pbqp, Progress, Term};
 use std::cell::Cell;
@@ -186,38 +187,57 @@ impl<'a> Elimination<'a> {
             .iter()
             .any(|component| component.colorings.is_empty())
         {
+            part.proof.offer(Cost::MAX, || self.proof(Vec::new()));
             return part.raise_bound(Bound::infeasible(Evidence::Exact));
         }
         let known = || part.cost().map_or(FORBIDDEN, |cost| cost as f64);
         let (deadline, mut is_branching, mut stalls) = (Cell::new(earliest), false, 0);
-        self.pbqp().solve(known(), &deadline, &mut |progress| {
-            match progress {
-                Progress::Choice(labels) => drop(part.offer(self.coloring(labels))),
-                Progress::Bound(FORBIDDEN) => part.raise_bound(Bound::infeasible(Evidence::Exact)),
-                Progress::Bound(bound) => {
-                    part.raise_bound(Bound::new(bound as Cost, Evidence::Exact))
+        let (mut steps, mut reached) = (part.certifies.then(Vec::new), 0);
+        self.pbqp()
+            .solve(known(), &deadline, steps.as_mut(), &mut |progress| {
+                match progress {
+                    Progress::Choice(labels) => drop(part.offer(self.coloring(labels))),
+                    Progress::Bound(bound) => {
+                        // An infinite bound saturates to the claim that there is no coloring.
+                        reached = reached.max(bound as Cost);
+                        part.raise_bound(Bound::new(reached, Evidence::Exact));
+                    }
+                    Progress::Branching => {
+                        is_branching = true;
+                        let half = earliest.max(latest.share(BRANCHING_SHARE));
+                        deadline.set(half.min(deadline.get()));
+                    }
+                    Progress::Stalled => {
+                        stalls += 1;
+                        let schedule = Schedule {
+                            effort: POLISH_EFFORT,
+                            goal: part.bound(),
+                            deadline: deadline.get(),
+                            seed: stalls,
+                        };
+                        part.best()
+                            .map(|best| part.offer(anneal(self.graph, best, schedule)));
+                    }
                 }
-                Progress::Branching => {
-                    is_branching = true;
-                    let half = earliest.max(latest.share(BRANCHING_SHARE));
-                    deadline.set(half.min(deadline.get()));
+                if !is_branching && part.bound() as f64 >= CLOSE * known() {
+                    deadline.set(latest);
                 }
-                Progress::Stalled => {
-                    stalls += 1;
-                    let schedule = Schedule {
-                        effort: POLISH_EFFORT,
-                        goal: part.bound(),
-                        deadline: deadline.get(),
-                        seed: stalls,
-                    };
-                    part.best()
-                        .map(|best| part.offer(anneal(self.graph, best, schedule)));
-                }
-            }
-            if !is_branching && part.bound() as f64 >= CLOSE * known() {
-                deadline.set(latest);
-            }
-            known()
-        });
+                known()
+            });
+        if let Some(steps) = steps {
+            part.proof.offer(reached, || self.proof(steps));
+        }
+    }
+
+    fn proof(&self, steps: Vec<Step>) -> certificate::Part {
+        let cluster = |component: &Component| {
+            component
+                .members
+                .iter()
+                .map(|&v| self.graph.label(v).0)
+                .collect()
+        };
+        let clusters = self.components.iter().map(cluster).collect();
+        certificate::Part::Elimination { clusters, steps }
     }
 }

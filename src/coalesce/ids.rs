@@ -47,6 +47,11 @@ impl ColorSet {
         Self(1 << color.0)
     }
 
+    /// The set as a certificate states it.
+    pub(crate) fn mask(self) -> u64 {
+        self.0
+    }
+
     /// The number of colors.
     pub fn len(self) -> usize {
         self.0.count_ones() as usize

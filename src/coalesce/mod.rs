@@ -29,7 +29,7 @@ mod toolbox;
 
 pub use check::check;
 pub use cuts::Cut;
-pub use formulations::{Builder, Defaults, Formulation, Point, Variables};
+pub use formulations::{Builder, Defaults, Formulation, Group, Point, Variables};
 pub use graph::{Graph, Link};
 pub use heuristics::{Context, Heuristic};
 pub use ids::{Color, ColorSet, Coloring, Edge, Node};

@@ -1,9 +1,10 @@
 //! The driver that all methods share: reduce, work on the parts, and put their answers together.
 
-use super::reductions::{self, PARTS, Reduced, Reduction};
+use super::reductions::{self, PARTS, Reduced, Reduction, Rules};
 use super::{Coloring, Graph, Problem};
+use crate::certificate::{self, Certificate};
 use crate::core::catalog::{Catalog, Named};
-use crate::core::incumbent::{Incumbent, Standing};
+use crate::core::incumbent::{BestProof, Incumbent, Standing};
 use crate::core::session::lock;
 use crate::core::{Bound, Deadline, Error, Evidence, Options, Result, Session};
 use std::ops::Deref;
@@ -15,6 +16,8 @@ use std::time::Duration;
 /// One part's false bound could hide behind another's gap, so each is [verified](Incumbent::verify) alone.
 pub(crate) struct Part {
     pub graph: Graph,
+    pub certifies: bool,
+    pub proof: BestProof<certificate::Part>,
     incumbent: Incumbent<Coloring>,
     longest_attempt: Mutex<Option<Duration>>,
 }
@@ -31,6 +34,8 @@ impl Part {
     pub fn new(graph: Graph, session: &Session) -> Self {
         Self {
             graph,
+            certifies: session.certifies,
+            proof: BestProof::new(),
             incumbent: Incumbent::new(session),
             longest_attempt: Mutex::default(),
         }
@@ -101,32 +106,52 @@ impl Preparation {
         }
     }
 
-    /// Reduces the problem until the deadline; `None` if that shows it to be uncolorable.
-    pub fn apply(
-        &self,
-        problem: &Problem,
-        session: &Session,
-        deadline: Deadline,
-    ) -> Result<Option<Parts>> {
-        let reduce = || reductions::reduce(problem.into(), &self.reductions, self.apart, deadline);
-        let Some((reduced, graphs)) = session.timed(|s| &mut s.reduce_seconds, reduce)? else {
-            return Ok(None);
-        };
+    fn rules(&self, session: &Session) -> Rules<'_> {
+        Rules {
+            reductions: &self.reductions,
+            apart: self.apart,
+            logs: session.certifies,
+        }
+    }
+
+    /// Reduces the problem until the deadline. If that shows it to be uncolorable, there are no parts.
+    pub fn apply(&self, problem: &Problem, session: &Session, deadline: Deadline) -> Result<Parts> {
+        let reduce = || reductions::reduce(problem.into(), self.rules(session), deadline);
+        let (reduced, graphs) = session.timed(|s| &mut s.reduce_seconds, reduce)?;
         let mut statistics = session.record();
         statistics.parts = graphs.len();
         statistics.reduced_values = graphs.iter().map(|graph| graph.values().count()).sum();
         let parts = graphs.into_iter().map(|graph| Part::new(graph, session));
-        Ok(Some(Parts {
+        Ok(Parts {
             reduced,
             parts: parts.collect(),
-        }))
+        })
     }
 }
 
 impl Parts {
+    /// Takes the parts' proofs.
+    pub fn certificate(&self) -> Certificate {
+        Certificate::Graph {
+            reductions: self.reduced.log.clone(),
+            parts: self
+                .parts
+                .iter()
+                .filter_map(|part| part.proof.take())
+                .collect(),
+        }
+    }
+
     /// The sum of what is known about the parts.
     pub fn claim(&self) -> Claim {
         let constant = self.reduced.constant;
+        if self.reduced.is_uncolorable {
+            return Claim {
+                coloring: None,
+                bound: Some(Bound::infeasible(Evidence::Exact)),
+                root_bound: None,
+            };
+        }
         let mut bound = Bound::new(constant, Evidence::Exact);
         let (mut root_bound, mut colored) = (Some(constant as f64), Vec::new());
         for part in &self.parts {

@@ -55,8 +55,8 @@ impl Program {
     }
 
     /// The model of a graph, without cuts.
-    pub fn build<'g>(&self, graph: &'g Graph) -> Result<(Model, Variables<'g>)> {
-        let mut builder = Builder::with_splits(graph);
+    pub fn build<'g>(&self, graph: &'g Graph, certifies: bool) -> Result<(Model, Variables<'g>)> {
+        let mut builder = Builder::with_splits(graph, certifies);
         builder.add_coloring(self.cliques);
         let culprit = format_args!("formulation `{}`", self.formulation.name);
         guarded(culprit, || self.formulation.build(&mut builder))?;
@@ -71,7 +71,7 @@ impl Program {
         deadline: Deadline,
         depth: Depth,
     ) -> Result<Solved<'a>> {
-        let build = || self.build(&part.graph);
+        let build = || self.build(&part.graph, session.certifies);
         let (model, variables) = session.timed(|s| &mut s.build_seconds, build)?;
         if depth == Depth::Proof && deadline.passed() {
             return Ok(Solved {
@@ -86,7 +86,7 @@ impl Program {
             part,
             rounding: self.warm_start && depth == Depth::Proof,
         };
-        let mut planes = CuttingPlanes::new(model, &self.solver);
+        let mut planes = CuttingPlanes::new(model, &self.solver, session);
         planes.enumerate(&mut separator)?;
         planes.audit(&separator)?;
         let enumerated = planes.model.rows.len();
@@ -114,6 +114,7 @@ impl Program {
             self.branch(&mut planes, &mut separator, session, deadline)?;
         }
         planes.audit(&separator)?;
+        separator.certify(&planes);
         Ok(Solved {
             model: planes.model,
             variables,

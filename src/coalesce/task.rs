@@ -2,6 +2,7 @@
 
 use super::parts::{Claim, Part, Parts, Preparation};
 use super::{Coloring, Problem, check};
+use crate::certificate::Certificate;
 use crate::core::incumbent::{Incumbent, status};
 use crate::core::{Bound, Cost, Error, Evidence, Result, Session, Status};
 use std::sync::OnceLock;
@@ -26,6 +27,8 @@ pub struct Answer {
     pub root_bound: Option<f64>,
     /// What else the method has to say, in one line.
     pub message: String,
+    /// The proof of the bound, if [the session](Session::with_certificate) asks for one and the method has one.
+    pub certificate: Option<Certificate>,
 }
 
 /// A method works either on the whole problem or on the parts that [`reduce`](Self::reduce) leaves.
@@ -66,10 +69,7 @@ impl<'a> Task<'a> {
     /// The parts to work on. There are none if the reductions settle the problem.
     pub fn reduce(&self, preparation: &Preparation) -> Result<&[Part]> {
         let deadline = self.session.deadline.share(REDUCING_SHARE);
-        let Some(parts) = preparation.apply(self.problem, self.session, deadline)? else {
-            self.raise_bound(Bound::infeasible(Evidence::Exact));
-            return Ok(&[]);
-        };
+        let parts = preparation.apply(self.problem, self.session, deadline)?;
         let parts = self.parts.get_or_init(|| parts);
         self.session.news.announce();
         Ok(&parts.parts)
@@ -88,7 +88,13 @@ impl<'a> Task<'a> {
 
     /// The same, once the method has returned.
     pub fn final_answer(&self) -> Result<Answer> {
-        self.judge(!self.session.deadline.passed())
+        let mut answer = self.judge(!self.session.deadline.passed())?;
+        let parts = self
+            .parts
+            .get()
+            .filter(|_| self.session.certifies && answer.evidence.is_some());
+        answer.certificate = parts.map(Parts::certificate);
+        Ok(answer)
     }
 
     fn judge(&self, has_ended: bool) -> Result<Answer> {
@@ -97,7 +103,8 @@ impl<'a> Task<'a> {
             None => Claim::from(self.whole.standing()),
         };
         if self.parts.get().is_some() && self.proves.get().is_none() {
-            (claim.bound, claim.root_bound) = (None, None);
+            (claim.bound, claim.root_bound) =
+                (claim.bound.filter(|bound| bound.is_infeasible()), None);
         }
         let check = || claim.coloring.as_ref().map(|found| self.checked(found));
         let cost = (self.session.timed(|s| &mut s.check_seconds, check)).transpose()?;
@@ -114,6 +121,7 @@ impl<'a> Task<'a> {
             evidence: claim.bound.map(|bound| bound.evidence),
             root_bound: claim.root_bound,
             message,
+            certificate: None,
         })
     }
 }

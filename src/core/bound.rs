@@ -17,6 +17,8 @@ pub enum Evidence {
     Duals,
     /// Exact arithmetic alone.
     Exact,
+    /// A certificate that `regopt verify` has accepted.
+    Certified,
 }
 
 impl std::fmt::Display for Evidence {

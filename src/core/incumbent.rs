@@ -125,3 +125,24 @@ impl<Solution: Clone> Incumbent<Solution> {
         status(standing.cost(), standing.bound, false).map(drop)
     }
 }
+
+/// The proof of the highest bound so far.
+pub(crate) struct BestProof<Proof>(Mutex<Option<(Cost, Proof)>>);
+
+impl<Proof> BestProof<Proof> {
+    pub fn new() -> Self {
+        Self(Mutex::new(None))
+    }
+
+    /// Writes a proof of this bound, unless one of as high a bound is there.
+    pub fn offer(&self, bound: Cost, write: impl FnOnce() -> Proof) {
+        let mut best = lock(&self.0);
+        if bound > best.as_ref().map_or(0, |best| best.0) {
+            *best = Some((bound, write()));
+        }
+    }
+
+    pub fn take(&self) -> Option<Proof> {
+        lock(&self.0).take().map(|best| best.1)
+    }
+}

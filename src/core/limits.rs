@@ -37,6 +37,11 @@ impl Limits {
     pub(crate) const GRACE_SECONDS: f64 = 0.1;
     pub(crate) const MAX_THREADS: usize = 1024;
 
+    /// How long a run may take beyond its limit to write a certificate of the bound that it reached.
+    pub(crate) fn certifying_seconds(&self) -> f64 {
+        10.0 + self.seconds / 2.0
+    }
+
     /// The bytes of a memory limit such as `2GiB`. A bare number is MiB.
     pub(crate) fn parse_memory(text: &str) -> Result<u64> {
         let bare = text.trim().parse::<f64>().is_ok();

@@ -38,6 +38,7 @@ pub struct Session {
     pub(crate) deadline: Deadline,
     pub(crate) threads: usize,
     pub(crate) seed: u64,
+    pub(crate) certifies: bool,
     pub(crate) news: News,
     /// Whether another process holds the run to its limits.
     pub(crate) has_keeper: AtomicBool,
@@ -58,6 +59,7 @@ impl Session {
             deadline: Deadline::after(seconds),
             threads: 1,
             seed: 0,
+            certifies: false,
             news: News::default(),
             has_keeper: AtomicBool::new(false),
             source: None,
@@ -85,6 +87,13 @@ impl Session {
     /// Seeds the solvers and the randomized heuristics.
     pub fn with_seed(mut self, seed: u64) -> Self {
         self.seed = seed;
+        self
+    }
+
+    /// Has the exact methods put a certificate of their bound into the answer. They then branch with
+    /// regopt's own tree, since a solver's search leaves no proof.
+    pub fn with_certificate(mut self, certifies: bool) -> Self {
+        self.certifies = certifies;
         self
     }
 

@@ -136,9 +136,9 @@ impl<'a> Batch<'a> {
             }
             if run.record.status != Status::Error && originals.has_changed(&request.instance.path) {
                 run.record.fail("the file changed while the batch ran");
-                run.solution = None;
+                (run.solution, run.certificate) = (None, None);
             }
-            lock(&store).add(run)
+            lock(&store).add(run, &request.instance.path)
         };
         let drive = || {
             let mut executor = Executor::new(self.registry, &self.worker);

@@ -55,6 +55,7 @@ impl Compilation<'_> {
                     method: self.method,
                     base: Path::new(""),
                     trace: false,
+                    certify: false,
                     limits: self.limits,
                 };
                 let verdict = executor

@@ -5,11 +5,13 @@ use super::functions::FunctionFile;
 use super::instances::group;
 use crate::Registry;
 use crate::allocate::{Allocation, Solution};
+use crate::certificate::Certificate;
 use crate::core::session::Source;
 use crate::core::{Error, Limits, Result, WorkerProgram};
 use crate::results::Finished;
 use crate::runner::{Job, Reply, Solved, Supervisor};
-use std::path::Path;
+use crate::verify;
+use std::path::{Path, PathBuf};
 
 /// One method on one instance.
 #[derive(Clone, Copy)]
@@ -19,6 +21,7 @@ pub(crate) struct Request<'a> {
     /// The folder that paths inside the method are relative to.
     pub base: &'a Path,
     pub trace: bool,
+    pub certify: bool,
     pub limits: Limits,
 }
 
@@ -36,6 +39,8 @@ pub(crate) struct Executor<'a> {
     registry: &'a Registry,
     program: &'a WorkerProgram,
     supervisor: Supervisor,
+    /// The last file of functions that a certificate named, with its digest.
+    digest: (PathBuf, String),
 }
 
 impl Outcome {
@@ -52,6 +57,7 @@ impl Outcome {
                 solution,
                 cut_log: reply.cut_log,
                 trace: reply.trace,
+                certificate: reply.certificate.map(|certificate| certificate.to_bytes()),
             },
             allocation,
             error: reply.error,
@@ -66,6 +72,7 @@ impl<'a> Executor<'a> {
             registry,
             program,
             supervisor: Supervisor::default(),
+            digest: Default::default(),
         }
     }
 
@@ -80,6 +87,7 @@ impl<'a> Executor<'a> {
             method: request.method.to_owned(),
             base: request.base.into(),
             trace: request.trace,
+            certify: request.certify,
             subject: None,
         }
     }
@@ -116,7 +124,22 @@ impl<'a> Executor<'a> {
             Ok(subject) => Some(subject),
             Err(error) => return Ok(self.failure(request, error)),
         };
-        let (reply, output) = self.supervisor.run(&job)?;
+        let (mut reply, output) = self.supervisor.run(&job)?;
+        if let Some(Certificate::Function {
+            file: digest,
+            machine,
+            ..
+        }) = &mut reply.certificate
+        {
+            if self.digest.0 != instance.path {
+                self.digest = (instance.path.clone(), verify::digest(&instance.path)?);
+            }
+            let (name, count) = (&file.target().name, file.target().allocatable.len());
+            (*digest, *machine) = (
+                self.digest.1.clone(),
+                format!("{name} with {count} registers"),
+            );
+        }
         let mut outcome = Outcome::new(request, reply, output);
         if let Some(allocation) = &outcome.allocation {
             let section = Solution::section(file.supported(index)?, file.target(), allocation);

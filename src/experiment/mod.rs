@@ -14,9 +14,11 @@ mod selection;
 mod shelf;
 pub(crate) mod slurm;
 mod spec;
+mod verification;
 
 pub use batch::Batch;
 pub(crate) use instances::Instance;
 pub use plan::Shard;
 pub use selection::{Machine, Selection};
 pub use spec::{Experiment, Overrides, Specification};
+pub use verification::{Verification, verify_folder};

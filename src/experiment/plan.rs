@@ -102,6 +102,7 @@ impl Experiment {
                 method: &self.methods[method],
                 base: &self.base,
                 trace: self.selection.trace,
+                certify: self.certify,
                 limits: Limits {
                     seed,
                     ..self.limits

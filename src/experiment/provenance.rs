@@ -65,6 +65,7 @@ pub(super) fn manifest(
     });
     Manifest {
         format: FORMAT,
+        certify: experiment.certify,
         methods: experiment.methods.clone(),
         limits: experiment.limits,
         seeds: match experiment.seeds == [experiment.limits.seed] {

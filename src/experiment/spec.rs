@@ -63,6 +63,8 @@ pub struct Specification {
     pub seeds: Vec<u64>,
     /// Which functions to allocate, and for what machine.
     pub selection: Selection,
+    /// Whether each bound is stored with a certificate.
+    pub certify: bool,
 }
 
 /// An experiment file. Its paths are relative to its own folder.
@@ -97,6 +99,8 @@ struct File {
     max_size: Option<usize>,
     #[serde(default)]
     trace: bool,
+    #[serde(default)]
+    certify: bool,
 }
 
 impl File {
@@ -163,6 +167,7 @@ pub struct Experiment {
     /// Each run is repeated with each of these, in place of the limits' seed.
     pub(crate) seeds: Vec<u64>,
     pub(crate) selection: Selection,
+    pub(crate) certify: bool,
     /// The folder that paths inside the methods are relative to.
     pub(crate) base: PathBuf,
     /// The files that the methods read, each as it is spelled and as a path.
@@ -197,6 +202,7 @@ impl Experiment {
             limits: flags,
             seeds,
             selection,
+            certify,
         } = specification;
         let (files, mut paths): (Vec<PathBuf>, Vec<PathBuf>) = paths
             .iter()
@@ -243,6 +249,7 @@ impl Experiment {
             limits,
             seeds: vec![limits.seed],
             selection,
+            certify: *certify || file.certify,
             base: base.to_owned(),
             inputs: Vec::new(),
             shelf,

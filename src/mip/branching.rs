@@ -100,7 +100,7 @@ impl CuttingPlanes {
         let Search {
             session, deadline, ..
         } = search;
-        let (model, is_ordinary) = (&self.model, self.model.is_ordinary());
+        let (model, is_believed) = (&self.model, !session.certifies && self.model.is_ordinary());
         let mut reporter = Reporter {
             observer: search.observer,
             cutoff: Cost::MAX,
@@ -109,7 +109,7 @@ impl CuttingPlanes {
         let mut observer = |event: Event| {
             let reported = match event {
                 Event::Incumbent(values) => reporter.offer(model, values),
-                Event::Bound(bound) if is_ordinary => {
+                Event::Bound(bound) if is_believed => {
                     (reporter.observer)(believed(bound, 1e-7 * bound))
                 }
                 Event::Bound(_) => Ok(()),
@@ -118,13 +118,16 @@ impl CuttingPlanes {
         };
         let branching = Branching {
             start: search.start,
-            deadline: deadline.share(if is_ordinary { 1.0 } else { SCOUTING_SHARE }),
+            deadline: deadline.share(if is_believed { 1.0 } else { SCOUTING_SHARE }),
             seed: session.seed,
             effort: search.effort,
             observer: &mut observer,
         };
         let culprit = format_args!("solver `{}`", self.relaxer.kind.name);
-        let searched = guarded(culprit, || self.relaxer.solver.branch(model, branching))??;
+        let searched = match session.certifies && search.start.is_some() {
+            true => Searched::Declined,
+            false => guarded(culprit, || self.relaxer.solver.branch(model, branching))??,
+        };
         outcome?;
         if let Searched::Optimal { nodes, .. }
         | Searched::Infeasible { nodes }
@@ -134,7 +137,8 @@ impl CuttingPlanes {
         }
         match searched {
             Searched::Declined => {}
-            _ if !is_ordinary => session.remark(DOUBTED),
+            _ if session.certifies => {}
+            _ if !is_believed => session.remark(DOUBTED),
             Searched::Infeasible { .. } => return Ok(Ending::Infeasible(Evidence::Solver)),
             Searched::OutOfTime { .. } => return Ok(Ending::OutOfTime(0)),
             // Tolerances can leave the solver's optimum cheaper than any solution that it has.

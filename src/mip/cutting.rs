@@ -1,8 +1,9 @@
 //! The cutting-plane loop: solve the relaxation, separate, add the most violated rows, repeat.
 
 use super::audit::Witness;
+use super::lemmas::Lemmas;
 use super::{Ending, Model, Relaxation, Relaxer, Row, Scope, SolverKind};
-use crate::core::{Cost, CutLog, Deadline, Result};
+use crate::core::{Cost, CutLog, Deadline, Result, Session};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 use std::time::Instant;
@@ -61,12 +62,16 @@ pub(crate) struct CuttingPlanes {
 }
 
 impl CuttingPlanes {
-    pub fn new(model: Model, solver: &SolverKind) -> Self {
+    pub fn new(model: Model, solver: &SolverKind, session: &Session) -> Self {
+        let relaxer = Relaxer {
+            lemmas: session.certifies.then(Lemmas::new),
+            ..Relaxer::new(solver)
+        };
         Self {
             first_cut: model.rows.len(),
             model,
             scope: Scope::default(),
-            relaxer: Relaxer::new(solver),
+            relaxer,
             log: CutLog::default(),
             seen: FxHashSet::default(),
         }
@@ -74,7 +79,7 @@ impl CuttingPlanes {
 
     /// Starts the program's own solver, where another has solved the root.
     pub fn use_simplex(&mut self) {
-        self.relaxer = Relaxer::new(&self.relaxer.kind);
+        self.relaxer.solver = self.relaxer.kind.start();
     }
 
     /// The model as it came, and the cuts that it has gained.

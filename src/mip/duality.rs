@@ -21,7 +21,7 @@ impl DualBound {
     pub fn of(model: &Model, scope: &Scope, duals: &[f64]) -> Self {
         let costs = model.columns.iter();
         let costs = costs.map(|column| i128::from(column.cost as Cost) * ONE);
-        Self(lagrangian(model, scope, costs.collect(), duals, 1.0))
+        Self(lagrangian(model, scope, costs.collect(), duals))
     }
 
     /// The bound on integer costs.
@@ -34,12 +34,18 @@ impl DualBound {
     }
 }
 
-/// Whether the multipliers, or their negations, show that no point in `scope` satisfies the rows.
-pub(super) fn refutes(model: &Model, scope: &Scope, ray: &[f64]) -> bool {
+/// The multipliers, scaled and perhaps negated, if they show that no point in `scope` satisfies the rows.
+pub(super) fn farkas_ray(model: &Model, scope: &Scope, ray: &[f64]) -> Option<Vec<f64>> {
     let largest = ray.iter().fold(0.0, |most: f64, y| most.max(y.abs()));
     let free = || vec![0; model.columns.len()];
-    let mut scales = [1.0 / largest, -1.0 / largest].into_iter();
-    scales.any(|scale| lagrangian(model, scope, free(), ray, scale) > 0)
+    let scaled = |scale: f64| {
+        ray.iter()
+            .take(model.rows.len())
+            .map(|y| y / scale)
+            .collect::<Vec<_>>()
+    };
+    let mut candidates = [largest, -largest].into_iter().map(scaled);
+    candidates.find(|ray| lagrangian(model, scope, free(), ray) > 0)
 }
 
 /// `multiplier * number`, exact for an integer and otherwise rounded up.
@@ -52,16 +58,9 @@ fn product_above(multiplier: i128, number: f64) -> i128 {
     (product + 4.0 * f64::EPSILON * product.abs()) as i128 + 1
 }
 
-fn lagrangian(
-    model: &Model,
-    scope: &Scope,
-    mut reduced: Vec<i128>,
-    duals: &[f64],
-    scale: f64,
-) -> i128 {
+fn lagrangian(model: &Model, scope: &Scope, mut reduced: Vec<i128>, duals: &[f64]) -> i128 {
     let mut sum = 0;
     for (row, &dual) in model.rows.iter().zip(duals) {
-        let dual = dual * scale;
         // Any multiplier may be taken as 0.
         if !(dual < 0.0 || (row.equality && dual > 0.0)) {
             continue;
@@ -132,7 +131,7 @@ mod tests {
             };
             let duals: Vec<f64> = (0..3).map(dual).collect();
             let bound = DualBound::of(&model, &Scope::default(), &duals).rounded_up();
-            let is_refuted = refutes(&model, &Scope::default(), &duals);
+            let is_refuted = farkas_ray(&model, &Scope::default(), &duals).is_some();
             assert!(
                 optimum.is_none_or(|optimum| bound <= optimum && !is_refuted),
                 "seed {seed}"

@@ -1,6 +1,7 @@
 //! A solver's word on a linear relaxation, made into what can be relied on.
 
-use super::duality::{DualBound, refutes};
+use super::duality::{DualBound, farkas_ray};
+use super::lemmas::Lemmas;
 use super::{Column, Model, Relaxed, Row, Scope, Solver, SolverKind};
 use crate::core::error::guarded;
 use crate::core::{Bound, Cost, Deadline, Error, Evidence, Result};
@@ -67,12 +68,31 @@ fn elastic(model: &Model) -> Model {
 pub(crate) struct Relaxer {
     pub kind: SolverKind,
     pub solver: Box<dyn Solver>,
+    /// What the answers have shown, if a certificate is wanted.
+    pub lemmas: Option<Lemmas>,
 }
 
 impl Relaxer {
     pub fn new(kind: &SolverKind) -> Self {
         let (kind, solver) = (kind.clone(), kind.start());
-        Self { kind, solver }
+        Self {
+            kind,
+            solver,
+            lemmas: None,
+        }
+    }
+
+    fn note(&mut self, scope: &Scope, bound: Cost, multipliers: &[f64]) {
+        if let Some(lemmas) = &mut self.lemmas {
+            lemmas.note(scope, bound, multipliers);
+        }
+    }
+
+    /// Whether the multipliers show that the scope has no solution.
+    fn refutes(&mut self, model: &Model, scope: &Scope, ray: &[f64]) -> bool {
+        let ray = farkas_ray(model, scope, ray);
+        ray.inspect(|ray| self.note(scope, Cost::MAX, ray))
+            .is_some()
     }
 
     fn ask(&mut self, model: &Model, scope: &Scope, deadline: Deadline) -> Result<Relaxed> {
@@ -88,7 +108,7 @@ impl Relaxer {
     ) -> Result<Ending<Relaxation>> {
         // Solvers refuse a model without columns. Any row that such a model has kept is violated.
         let answer = match (model.columns.is_empty(), model.rows.is_empty()) {
-            (true, false) => return Ok(Ending::Infeasible(Evidence::Exact)),
+            (true, false) => Relaxed::Infeasible { ray: vec![1.0] },
             (true, true) => Relaxed::Optimal {
                 values: Vec::new(),
                 duals: Vec::new(),
@@ -104,6 +124,7 @@ impl Relaxer {
                     )));
                 }
                 let bound = DualBound::of(model, scope, &duals);
+                self.note(scope, bound.rounded_up(), &duals);
                 Ending::Finished(Relaxation {
                     values,
                     duals,
@@ -111,15 +132,18 @@ impl Relaxer {
                     bound,
                 })
             }
-            Relaxed::Infeasible { ray } if refutes(model, scope, &ray) => {
+            Relaxed::Infeasible { ray } if self.refutes(model, scope, &ray) => {
                 Ending::Infeasible(Evidence::Duals)
             }
             Relaxed::OutOfTime { duals } => {
-                Ending::OutOfTime(DualBound::of(model, scope, &duals).rounded_up())
+                let duals = &duals[..duals.len().min(model.rows.len())];
+                let bound = DualBound::of(model, scope, duals).rounded_up();
+                self.note(scope, bound, duals);
+                Ending::OutOfTime(bound)
             }
             Relaxed::Infeasible { .. } | Relaxed::Failed => {
                 match Self::new(&self.kind).ask(&elastic(model), scope, deadline)? {
-                    Relaxed::Optimal { duals, .. } if refutes(model, scope, &duals) => {
+                    Relaxed::Optimal { duals, .. } if self.refutes(model, scope, &duals) => {
                         Ending::Infeasible(Evidence::Duals)
                     }
                     Relaxed::OutOfTime { .. } => Ending::OutOfTime(0),

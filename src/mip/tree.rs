@@ -201,7 +201,10 @@ impl CuttingPlanes {
         };
         self.scope.fixings = root.values.iter().enumerate().filter_map(near).collect();
         self.use_simplex();
-        self.search(source, &mut best, session, deadline.share(ROUNDING_SHARE))?;
-        Ok(best)
+        // Nothing below these fixings says anything about the whole model.
+        let lemmas = self.relaxer.lemmas.take();
+        let ending = self.search(source, &mut best, session, deadline.share(ROUNDING_SHARE));
+        self.relaxer.lemmas = lemmas;
+        ending.map(|_| best)
     }
 }

@@ -6,7 +6,7 @@
 use super::{FORBIDDEN, Pbqp, kernels};
 
 /// Shares are rounded down to multiples of one over this, so that no later sum is rounded.
-const GRAIN: f64 = 256.0;
+pub(super) const GRAIN: f64 = 256.0;
 
 impl Pbqp {
     /// The present nodes, depth first, so that costs travel along a whole chain in one sweep.
@@ -49,8 +49,7 @@ impl Pbqp {
                 edge.add_line(other, picks[other].unwrap_or(0), &mut given_picks);
             }
             picks[node] = Some(kernels::cheapest(&given_picks));
-            let weight = GRAIN / behind.len().max(ahead.len()).max(1) as f64;
-            self.share(node, &ahead, weight);
+            self.share(node, &ahead, behind.len().max(ahead.len()).max(1) as f64);
         }
         let picks: Vec<usize> = picks.into_iter().map(|pick| pick.unwrap_or(0)).collect();
         let labels = self
@@ -61,11 +60,11 @@ impl Pbqp {
         Some((labels.collect(), self.total(&picks)))
     }
 
-    fn share(&mut self, node: usize, edges: &[usize], weight: f64) {
+    fn share(&mut self, node: usize, edges: &[usize], parts: f64) {
         let costs = &mut self.nodes[node].costs;
         let shares: Vec<f64> = costs
             .iter()
-            .map(|cost| (cost * weight * (1.0 - f64::EPSILON)).floor() / GRAIN)
+            .map(|cost| (cost * GRAIN / parts).floor() / GRAIN)
             .collect();
         for &e in edges {
             let edge = self.edges[e]

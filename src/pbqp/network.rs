@@ -206,8 +206,8 @@ impl Pbqp {
         }
     }
 
-    /// Drops the forbidden labels of the nodes that have many, and shrinks their edges.
-    pub(super) fn compact(&mut self) {
+    /// Drops the forbidden labels of the nodes that have many, and shrinks their edges. Returns those nodes.
+    pub(super) fn compact(&mut self) -> Vec<u32> {
         let keep = |node: &Node| {
             let labels = 0..node.costs.len();
             let kept: Vec<usize> = labels
@@ -226,11 +226,14 @@ impl Pbqp {
                     [0, 1].map(|end| kept[end].iter().map(|&p| edge.shifts[end][p]).collect());
             }
         }
-        for (node, kept) in self.nodes.iter_mut().zip(kept) {
+        let mut compacted = Vec::new();
+        for (index, (node, kept)) in (0..).zip(self.nodes.iter_mut().zip(kept)) {
             if kept.len() < node.costs.len() {
+                compacted.push(index);
                 node.costs = kept.iter().map(|&p| node.costs[p]).collect();
                 node.labels = kept.iter().map(|&p| node.labels[p]).collect();
             }
         }
+        compacted
     }
 }

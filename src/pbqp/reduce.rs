@@ -2,7 +2,8 @@
 
 use super::network::Edge;
 use super::{FORBIDDEN, MAX_STORED, Matrix, Pbqp, kernels};
-use crate::Deadline;
+use crate::certificate::Step;
+use crate::core::{Cost, Deadline};
 use std::collections::BinaryHeap;
 use std::rc::Rc;
 
@@ -26,6 +27,22 @@ pub(super) struct Removed {
     labels: Rc<[u32]>,
     /// Each with the labels that its other end had at the time.
     edges: Vec<(Edge, Rc<[u32]>)>,
+}
+
+impl Removed {
+    /// The step of a certificate that removes the node.
+    pub fn step(&self, limit: Option<Cost>) -> Step {
+        let cluster = self.node as u32;
+        match self.edges.as_slice() {
+            [] => Step::Decide(cluster),
+            [_] => Step::Fold(cluster),
+            [(edge, _), ..] => Step::Bridge {
+                cluster,
+                first: edge.other(self.node) as u32,
+                limit,
+            },
+        }
+    }
 }
 
 /// Completes `choices` for the removed nodes, last removed first.

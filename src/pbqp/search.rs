@@ -1,8 +1,10 @@
 //! The exact solver: reductions and dual ascent in turn, and branch and bound where they stall.
 
+use super::ascent::GRAIN;
 use super::reduce::{Allowance, Removed, substitute};
 use super::{FORBIDDEN, MAX_STORED, Pbqp};
-use crate::Deadline;
+use crate::certificate::Step;
+use crate::core::{Cost, Deadline};
 use std::cell::Cell;
 
 /// What the search reports as it goes. The observer answers with the least cost that it knows.
@@ -28,6 +30,8 @@ struct Search<'a> {
     /// The best cost so far.
     best: f64,
     trail: Vec<Removed>,
+    /// Every step so far, if a certificate is wanted.
+    steps: Option<&'a mut Vec<Step>>,
     deadline: &'a Cell<Deadline>,
     observer: &'a mut dyn FnMut(Progress) -> f64,
 }
@@ -35,7 +39,18 @@ struct Search<'a> {
 impl Search<'_> {
     /// Costs are integers, so only what stays below this can lead to a better choice.
     fn limit(&self) -> f64 {
-        self.best - 0.99
+        self.best - 1.0 + 1.0 / GRAIN
+    }
+
+    /// The same limit as a certificate states it.
+    fn stated_limit(&self) -> Option<Cost> {
+        (self.best < FORBIDDEN).then_some(self.best as Cost)
+    }
+
+    fn log(&mut self, step: impl FnOnce() -> Step) {
+        if let Some(steps) = &mut self.steps {
+            steps.push(step());
+        }
     }
 
     fn record(&mut self, mut choices: Vec<u32>, cost: f64) {
@@ -50,16 +65,30 @@ impl Search<'_> {
     fn tighten(&mut self, problem: &mut Pbqp, is_root: bool) -> bool {
         let mut max_work = CHEAP_WORK;
         while !self.deadline.get().passed() {
-            problem.compact();
+            let compacted = problem.compact();
+            self.log(|| Step::Compact(compacted));
             let pending = problem.present().collect();
             let allowance = Allowance {
                 work: max_work,
                 limit: self.limit(),
                 deadline: self.deadline.get(),
             };
+            let (depth, limit) = (self.trail.len(), self.stated_limit());
             problem.reduce(pending, allowance, &mut self.trail);
+            if let Some(steps) = &mut self.steps {
+                steps.extend(
+                    self.trail[depth..]
+                        .iter()
+                        .map(|removed| removed.step(limit)),
+                );
+            }
             let (mut order, before) = (problem.sweep_order(), problem.constant);
             for _ in (0..2).take_while(|_| !allowance.deadline.passed()) {
+                let limit = self.stated_limit();
+                self.log(|| Step::Sweep {
+                    order: order.iter().map(|&node| node as u32).collect(),
+                    limit,
+                });
                 let Some((choices, cost)) = problem.sweep(&order, self.limit()) else {
                     return false;
                 };
@@ -146,22 +175,32 @@ impl Search<'_> {
         first
             .iter()
             .for_each(|&p| problem.nodes[node].costs[p] = FORBIDDEN);
-        self.explore(child, false)
+        let before = self.steps.as_ref().map_or(0, |steps| steps.len());
+        self.log(|| Step::Assume(node as u32, first.iter().map(|&p| p as u32).collect()));
+        let is_finished = self.explore(child, false);
+        self.log(|| Step::Close);
+        // A case that is left open shows nothing.
+        if let (false, Some(steps)) = (is_finished, &mut self.steps) {
+            steps.truncate(before);
+        }
+        is_finished
     }
 }
 
 impl Pbqp {
     /// Looks for choices that cost less than `known`, until the best is proven, or time or
-    /// memory is up. The observer may move the deadline.
+    /// memory is up. The observer may move the deadline. `steps` receives the proof of the last bound.
     pub fn solve(
         self,
         known: f64,
         deadline: &Cell<Deadline>,
+        steps: Option<&mut Vec<Step>>,
         observer: &mut dyn FnMut(Progress) -> f64,
     ) {
         let mut search = Search {
             best: known,
             trail: Vec::new(),
+            steps,
             deadline,
             observer,
         };

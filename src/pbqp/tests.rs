@@ -79,6 +79,7 @@ fn the_search_equals_exhaustive_search_and_never_overstates_its_bound() {
         case.pbqp.clone().solve(
             FORBIDDEN,
             &Cell::new(Deadline::after(60.0)),
+            None,
             &mut |progress| {
                 match progress {
                     Progress::Choice(labels) => best = case.cost(labels),
@@ -155,6 +156,7 @@ fn branching_proves_what_no_reduction_or_ascent_can() {
         pbqp.solve(
             FORBIDDEN,
             &Cell::new(Deadline::after(600.0)),
+            None,
             &mut |progress| {
                 if let Progress::Bound(bound) = progress {
                     bounds.push(bound);

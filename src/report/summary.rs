@@ -3,6 +3,7 @@
 use super::Table;
 use super::findings::{Findings, Runs};
 use super::table::decimal;
+use crate::core::Evidence;
 use crate::results::Record;
 use itertools::Itertools;
 
@@ -112,9 +113,23 @@ fn unanswered(findings: &Findings, method: &str) -> Option<String> {
 /// With `share`, the table also has each cost as a share of the affinities' weight.
 pub(super) fn table(findings: &Findings, share: bool) -> Table {
     let (common, width) = (findings.common(), HEADER.len() - usize::from(!share));
-    let mut table = Table::new(1, &HEADER[..width]);
-    for method in 0..findings.methods.len() {
-        table.push(&row(findings, &common, method)[..width]);
+    let is_certified = |run: &&Record| run.evidence == Some(Evidence::Certified);
+    let certified =
+        (0..findings.methods.len()).map(|method| findings.of(method).filter(is_certified).count());
+    let certified = certified.collect_vec();
+    let has_certified = certified.iter().any(|&count| count > 0);
+    let header = HEADER[..width]
+        .iter()
+        .copied()
+        .chain(has_certified.then_some("certified"));
+    let mut table = Table::new(1, &header.collect_vec());
+    for (method, count) in certified.into_iter().enumerate() {
+        let cells = row(findings, &common, method).into_iter().take(width);
+        table.push(
+            cells
+                .chain(has_certified.then(|| count.to_string()))
+                .collect_vec(),
+        );
     }
     table
 }

@@ -21,6 +21,9 @@ pub struct Manifest {
     /// The seeds that each run is repeated with; empty if there is only that of the limits.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) seeds: Vec<u64>,
+    /// Whether each bound is stored with a certificate, and each instance with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub certify: bool,
     /// The program's version and SHA-256, and each solver's version.
     pub program: BTreeMap<String, String>,
     /// The processor, the cores, the memory and the system.
@@ -105,6 +108,8 @@ impl Manifest {
             Some(format!("its methods are {}", self.methods.join(", ")))
         } else if self.limits != other.limits || self.seeds() != other.seeds() {
             Some("its limits or seed differ".into())
+        } else if self.certify != other.certify {
+            Some("only one of them has certificates".into())
         } else if !self.instances.keys().eq(other.instances.keys()) {
             Some("it has other instances".into())
         } else if let Some(((name, _), _)) = changed.next() {

@@ -36,6 +36,8 @@ pub(crate) struct Finished {
     pub solution: Option<String>,
     pub cut_log: CutLog,
     pub trace: Vec<String>,
+    /// The bytes of its file.
+    pub certificate: Option<Vec<u8>>,
 }
 
 /// A results folder that this process alone may add to.
@@ -65,6 +67,13 @@ fn folder_name(method: &str) -> String {
             &hash[..8]
         )
     }
+}
+
+/// Writes runs.csv afresh, so that new rows fit the header whatever has edited the file.
+fn rewritten(path: &Path, records: &[Record]) -> Result<File> {
+    let rows = (records.iter().enumerate()).flat_map(|(index, record)| record.to_csv(index == 0));
+    files::write(path, rows.collect::<Vec<u8>>())?;
+    (File::options().append(true).open(path)).map_err(|reason| Error::writing(path, reason))
 }
 
 impl Store {
@@ -114,18 +123,10 @@ impl Store {
             files::write(&copy, &text)?;
             eprintln!("the columns that you added are kept in {}", copy.display());
         }
-        // Written afresh, so that new rows fit the header whatever has edited the file.
-        let rows = records
-            .iter()
-            .enumerate()
-            .flat_map(|(index, record)| record.to_csv(index == 0));
-        files::write(&path, rows.collect::<Vec<u8>>())?;
+        let runs = rewritten(&path, &records)?;
         Ok(Self {
             folder: folder.to_owned(),
-            runs: File::options()
-                .append(true)
-                .open(&path)
-                .map_err(unwritable)?,
+            runs,
             _lock: lock,
             own: wanted,
             results: Results { manifest, records },
@@ -143,18 +144,49 @@ impl Store {
         }
     }
 
-    /// Where a run's solution, cut log and trace go, within a results folder.
-    fn paths(&self, record: &Record) -> [PathBuf; 3] {
+    /// Where a run's solution, cut log, trace and certificate go, within a results folder.
+    fn paths(&self, record: &Record) -> [PathBuf; 4] {
         let mut folder = PathBuf::from(folder_name(&record.method));
         if self.results.manifest.seeds().len() > 1 {
             folder.push(format!("seed-{}", record.seed));
         }
         let stem = files::stem_for(&record.instance);
-        [("solutions", "sol"), ("cuts", "json"), ("traces", "log")].map(|(kind, ending)| {
+        [
+            ("solutions", "sol"),
+            ("cuts", "json"),
+            ("traces", "log"),
+            ("certificates", "cert"),
+        ]
+        .map(|(kind, ending)| {
             Path::new(kind)
                 .join(&folder)
                 .join(format!("{stem}.{ending}"))
         })
+    }
+
+    pub fn solution_of(&self, record: &Record) -> PathBuf {
+        let [solution, ..] = self.paths(record);
+        self.folder.join(solution)
+    }
+
+    pub fn certificate_of(&self, record: &Record) -> PathBuf {
+        let [.., certificate] = self.paths(record);
+        self.folder.join(certificate)
+    }
+
+    /// The copy of the instance's file that lets the folder be verified anywhere, within the folder.
+    fn problem_path(&self, record: &Record) -> PathBuf {
+        Path::new("problems").join(&self.results.manifest.instances[&record.instance])
+    }
+
+    pub fn problem_of(&self, record: &Record) -> PathBuf {
+        self.folder.join(self.problem_path(record))
+    }
+
+    /// Stores changes to the rows.
+    pub fn rewrite(&mut self) -> Result<()> {
+        self.runs = rewritten(&self.folder.join(runs::FILE), &self.results.records)?;
+        Ok(())
     }
 
     /// The row goes after its files and in one write, so a row always has its files.
@@ -171,8 +203,10 @@ impl Store {
         Ok(())
     }
 
-    pub fn add(&mut self, run: Finished) -> Result<()> {
-        let [solution, cuts, trace] = self.paths(&run.record).map(|path| self.folder.join(path));
+    /// `problem` is the instance's file.
+    pub fn add(&mut self, run: Finished, problem: &Path) -> Result<()> {
+        let [solution, cuts, trace, certificate] =
+            self.paths(&run.record).map(|path| self.folder.join(path));
         if let Some(text) = &run.solution {
             files::write(&solution, text)?;
         } else if solution.exists() {
@@ -185,6 +219,13 @@ impl Store {
         }
         if !run.trace.is_empty() {
             files::write(&trace, run.trace.join("\n") + "\n")?;
+        }
+        if let Some(bytes) = &run.certificate {
+            files::write(&certificate, bytes)?;
+            let copy = self.problem_of(&run.record);
+            if !copy.exists() {
+                files::write(&copy, files::read_bytes(problem)?)?;
+            }
         }
         self.append(run.record)
     }
@@ -204,10 +245,14 @@ impl Store {
             self.expect_from(&manifest)?;
         }
         for record in records {
-            for path in self.paths(&record) {
+            let problem =
+                Some(self.problem_path(&record)).filter(|path| !self.folder.join(path).exists());
+            for path in self.paths(&record).into_iter().chain(problem) {
                 let original = source.join(&path);
-                if original.exists() {
-                    files::write(&self.folder.join(path), files::read_bytes(&original)?)?;
+                if original.is_file() {
+                    let bytes =
+                        fs::read(&original).map_err(|why| Error::reading(&original, why))?;
+                    files::write(&self.folder.join(path), bytes)?;
                 }
             }
             self.append(record)?;

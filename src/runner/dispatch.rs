@@ -5,6 +5,7 @@ use super::memory;
 use super::protocol::{Job, Reply, Solved, Subject};
 use super::watchdog::watched;
 use crate::Registry;
+use crate::certificate::Certificate;
 use crate::core::spelling::Spelling;
 use crate::core::{Error, Result, Session};
 use crate::results::{Record, rounded};
@@ -70,7 +71,13 @@ impl Run<'_> {
             }
             reply
         };
-        match watched(&self.session, self.channel, || reply_for(so_far()), solve) {
+        match watched(
+            &self.session,
+            self.job.overtime(),
+            self.channel,
+            || reply_for(so_far()),
+            solve,
+        ) {
             Err(Error::OutOfMemory) => memory::with_reserve(|| {
                 let mut reply = reply_for(so_far());
                 reply.end_with(Error::OutOfMemory);
@@ -90,7 +97,7 @@ impl Run<'_> {
                 (answer.cost, answer.bound, answer.evidence);
             record.root_bound = answer.root_bound.map(rounded);
             let text = answer.coloring.map(|found| problem.solution_text(&found));
-            reply.solved = text.map(Solved::Coloring);
+            (reply.solved, reply.certificate) = (text.map(Solved::Coloring), answer.certificate);
         };
         self.conduct(|| method.coalescer.solve(&task), || task.answer(), describe)
     }
@@ -108,6 +115,13 @@ impl Run<'_> {
                 (answer.root_bound.map(rounded), answer.model_bound);
             record.set_overhead(answer.overhead);
             record.outside = answer.outside.join("; ");
+            reply.certificate =
+                (self.job.certify && answer.evidence.is_some()).then(|| Certificate::Function {
+                    name: subject.function.name.clone(),
+                    file: String::new(),
+                    machine: String::new(),
+                    program: answer.proof,
+                });
             (reply.trace, reply.solved) = (answer.trace, answer.allocation.map(Solved::Allocation));
         };
         self.conduct(|| method.solve(&task), || task.answer(), describe)
@@ -126,7 +140,7 @@ pub(super) fn work(registry: &Registry, job: &Job, channel: &UnixStream) -> Resu
         };
         let run = Run {
             job,
-            session: Session::of(job.source.clone(), 0.0),
+            session: Session::of(job.source.clone(), 0.0).with_certificate(job.certify),
             clock: Clock::after(subject.read_seconds + subject.reference_seconds),
             read_seconds: subject.read_seconds,
             channel,
@@ -142,7 +156,7 @@ pub(super) fn work(registry: &Registry, job: &Job, channel: &UnixStream) -> Resu
     };
     let run = Run {
         job,
-        session: Session::of(job.source.clone(), read_seconds),
+        session: Session::of(job.source.clone(), read_seconds).with_certificate(job.certify),
         clock,
         read_seconds,
         channel,

@@ -1,6 +1,7 @@
 //! What a supervisor and its worker say to each other.
 
 use crate::allocate::{Allocation, Function, Reference, Target};
+use crate::certificate::Certificate;
 use crate::core::session::Source;
 use crate::core::{CutLog, Error, Status};
 use crate::results::Record;
@@ -21,6 +22,7 @@ pub(crate) struct Job<'a> {
     /// The folder that paths inside the method are relative to.
     pub base: OsString,
     pub trace: bool,
+    pub certify: bool,
     /// Without one, the worker reads the source's file as a graph.
     pub subject: Option<Subject<'a>>,
 }
@@ -52,6 +54,8 @@ pub(crate) struct Reply {
     pub solved: Option<Solved>,
     pub cut_log: CutLog,
     pub trace: Vec<String>,
+    /// That of a function lacks its file and its machine, which the parent knows.
+    pub certificate: Option<Certificate>,
     /// What ended the run, if not the method or the clock.
     pub error: Option<Error>,
 }
@@ -66,6 +70,15 @@ pub(super) enum Message {
 }
 
 impl Job<'_> {
+    /// How long past the time limit the run may go on.
+    pub fn overtime(&self) -> f64 {
+        if self.certify {
+            self.source.limits.certifying_seconds()
+        } else {
+            0.0
+        }
+    }
+
     /// The reply for a run that has nothing to show yet.
     pub fn blank_reply(&self) -> Reply {
         let record = Record {
@@ -101,7 +114,7 @@ impl Reply {
     pub fn end_with(&mut self, error: Error) {
         if error != Error::OutOfMemory {
             self.record.fail(&error.to_string());
-            self.solved = None;
+            (self.solved, self.certificate) = (None, None);
         } else if self.record.status != Status::Error {
             self.record.run_out_of_memory();
         }

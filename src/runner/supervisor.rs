@@ -130,7 +130,7 @@ impl Supervisor {
         let mut worker = self.hand_over(job)?;
         let (started, deadline) = (
             Instant::now(),
-            Deadline::after(job.source.limits.seconds + KILL_SECONDS),
+            Deadline::after(job.source.limits.seconds + job.overtime() + KILL_SECONDS),
         );
         let (mut latest, mut progress) = (job.blank_reply(), Progress::default());
         let last = loop {

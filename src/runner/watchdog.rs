@@ -25,11 +25,14 @@ fn exit_at_once() -> ! {
 /// Watches until `finished` closes.
 fn watch(
     session: &Session,
+    overtime: f64,
     finished: &Receiver<()>,
     channel: &UnixStream,
     so_far: impl Fn() -> Reply,
 ) -> io::Result<()> {
-    let end = Deadline::after(session.deadline.remaining().as_secs_f64() + Limits::GRACE_SECONDS);
+    let end = Deadline::after(
+        session.deadline.remaining().as_secs_f64() + overtime + Limits::GRACE_SECONDS,
+    );
     let (mut reported, mut next_report) = (0, Instant::now());
     let wait = || match end.passed() {
         true => INTERVAL,
@@ -58,9 +61,11 @@ fn watch(
     Ok(())
 }
 
-/// Does the work while a second thread reports the answer so far.
+/// Does the work while a second thread reports the answer so far. The work may take
+/// `overtime` seconds beyond the deadline.
 pub(super) fn watched<T>(
     session: &Session,
+    overtime: f64,
     channel: &UnixStream,
     so_far: impl Fn() -> Reply + Send,
     work: impl FnOnce() -> Result<T>,
@@ -68,8 +73,9 @@ pub(super) fn watched<T>(
     let (finish, finished) = mpsc::channel();
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let started =
-            thread.spawn_scoped(scope, move || watch(session, &finished, channel, so_far));
+        let started = thread.spawn_scoped(scope, move || {
+            watch(session, overtime, &finished, channel, so_far)
+        });
         // Under the limit on data, a thread fails to start for want of a stack.
         started.map_err(|_| Error::OutOfMemory)?;
         memory::set_watched(true);

@@ -70,20 +70,22 @@ impl Optimal {
         while !is_over(task) {
             let mut solve = Solve::start(&self.full.settings, task, shape.clone(), Purpose::Proof)?;
             let deadline = task.session.deadline;
-            let parked = match solve.root(deadline, &mut |bound| task.raise_bound(bound))? {
+            let root = solve.root(deadline, &mut |bound| task.raise_bound(bound))?;
+            let parked = match &root {
                 Ending::Finished(root) if !is_over(task) => Realizer::run(
                     &mut solve,
-                    &root,
+                    root,
                     &self.coalescer,
                     deadline.share(SEARCH_SHARE),
                 )?,
-                Ending::Infeasible(evidence) => {
-                    task.raise_bound(Bound::infeasible(evidence));
-                    break;
-                }
-                Ending::Finished(_) | Ending::Inconclusive => Default::default(),
-                Ending::OutOfTime(_) => return Ok(false),
+                _ => Default::default(),
             };
+            solve.certify();
+            match root {
+                Ending::Infeasible(evidence) => task.raise_bound(Bound::infeasible(evidence)),
+                Ending::OutOfTime(_) => return Ok(false),
+                Ending::Finished(_) | Ending::Inconclusive => {}
+            }
             task.trace(|| {
                 let (bound, cost) = (task.bound(), task.cost().unwrap_or(0));
                 let (classes, parked) = (shape.classes.len(), parked.len());

@@ -6,7 +6,8 @@ use crate::allocate::Task;
 use crate::allocate::model::Variables;
 use crate::allocate::model::builder::Builder;
 use crate::allocate::model::shape::Shape;
-use crate::core::{Bound, Deadline, Evidence, Result};
+use crate::certificate::{Program, Witness};
+use crate::core::{Bound, Cost, Deadline, Evidence, Result};
 use crate::mip::cutting::CuttingPlanes;
 use crate::mip::first_order::FirstOrder;
 use crate::mip::{Ending, Model, Progress, Relaxation, Search};
@@ -68,7 +69,7 @@ impl<'a> Solve<'a> {
             model.columns.len() * separator.vars.shape.classes.len().max(2) > MAX_SIMPLEX_SIZE;
         let is_first_order =
             settings.root == Root::FirstOrder || (settings.root == Root::Auto && is_large);
-        let mut planes = CuttingPlanes::new(model, &settings.solver);
+        let mut planes = CuttingPlanes::new(model, &settings.solver, task.session);
         planes.scope.goal = separator.goal(planes.model.constant);
         if is_first_order {
             planes.relaxer.solver = Box::<FirstOrder>::default();
@@ -113,8 +114,33 @@ impl<'a> Solve<'a> {
         Ok(root)
     }
 
+    /// Offers the task the proof of what the relaxations have shown, if one is wanted.
+    pub fn certify(&self) {
+        let (model, task) = (&self.planes.model, self.separator.task);
+        let Some(lemmas) = (self.planes.relaxer.lemmas.as_ref()).filter(|_| self.separator.proves)
+        else {
+            return;
+        };
+        task.proof
+            .offer(lemmas.bound().saturating_add(model.constant), || Program {
+                constant: model.constant,
+                costs: model
+                    .columns
+                    .iter()
+                    .map(|column| column.cost as Cost)
+                    .collect(),
+                refutation: lemmas.refutation(model, &|_| Witness::Local),
+            });
+    }
+
     /// Solves the root, and branches unless that is enough.
     pub fn finish(mut self, deadline: Deadline, report: &mut Report) -> Result<Ending<()>> {
+        let ending = self.conclude(deadline, report)?;
+        self.certify();
+        Ok(ending)
+    }
+
+    fn conclude(&mut self, deadline: Deadline, report: &mut Report) -> Result<Ending<()>> {
         let branches = self.separator.settings.branches;
         let root = match self.root(deadline, report.bound)? {
             Ending::Finished(root) => root,
@@ -144,7 +170,7 @@ impl<'a> Solve<'a> {
 
     /// Rounds the first-order method's root, and searches on if that leaves a gap.
     fn finish_by_rounding(
-        mut self,
+        &mut self,
         root: &Relaxation,
         deadline: Deadline,
         report: &mut Report,
@@ -173,7 +199,7 @@ impl<'a> Solve<'a> {
     }
 
     /// Solves the model in integers. An exact model reports each solution, and the others their last.
-    fn branch(mut self, deadline: Deadline, report: &mut Report) -> Result<Ending<()>> {
+    fn branch(&mut self, deadline: Deadline, report: &mut Report) -> Result<Ending<()>> {
         let Separator {
             settings,
             task,

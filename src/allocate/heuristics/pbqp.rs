@@ -142,6 +142,7 @@ fn search(task: &Task, problem: Pbqp, reports_bound: bool) -> Option<Vec<u32>> {
     problem.solve(
         FORBIDDEN,
         &Cell::new(task.session.deadline.share(0.5)),
+        None,
         &mut |progress| {
             match progress {
                 Progress::Choice(labels) => best = Some(labels.to_vec()),

@@ -2,7 +2,7 @@
 
 use super::Cut;
 use crate::coalesce::{Graph, Link, Node, Variables};
-use good_lp::{Constraint, constraint};
+use good_lp::Constraint;
 
 pub(super) struct CliqueRay {
     around_registers: bool,
@@ -52,8 +52,8 @@ impl Cut for CliqueRay {
         let graph = vars.graph();
         let centers = (graph.nodes()).filter(|&v| graph.is_register(v) == self.around_registers);
         let cut = |ray: Vec<Link>| {
-            let splits = vars.splits(ray.iter().map(|link| link.edge));
-            constraint!(splits >= ray.len() as f64 - 1.0)
+            let partners: Vec<Node> = ray.iter().map(|link| link.to).collect();
+            vars.tree_cut(&partners, ray.iter().map(|link| link.edge))
         };
         centers.flat_map(|v| rays(graph, v)).map(cut).collect()
     }

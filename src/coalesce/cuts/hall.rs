@@ -6,8 +6,8 @@
 use super::Cut;
 use super::explorer::{self, Explorer, ONE, REACH};
 use super::unsplit::Unsplit;
-use crate::coalesce::{ColorSet, Graph, Node, Point, Variables};
-use good_lp::{Constraint, constraint};
+use crate::coalesce::{ColorSet, Graph, Group, Node, Point, Variables};
+use good_lp::Constraint;
 use itertools::Itertools;
 
 /// Real machines have a handful of different constraints; the commonest are tried.
@@ -47,8 +47,11 @@ fn around_cliques(vars: &Variables, lengths: &[u64]) -> Vec<Constraint> {
             let members = clique.iter().filter_map(near).collect_vec();
             let inside: u64 = members.iter().map(|(_, distance)| ONE - distance).sum();
             if inside > (colors.len() as u64 + 1) * ONE - REACH {
-                let splits = vars.splits(members.iter().flat_map(|&(v, _)| explorer.path(v)));
-                cuts.push(constraint!(splits >= (members.len() - colors.len()) as f64));
+                let group = |&(root, _): &(Node, u64)| Group {
+                    root,
+                    edges: explorer.path(root).collect(),
+                };
+                cuts.push(vars.hall_cut(colors, &members.iter().map(group).collect_vec()));
             }
         }
     }
@@ -85,10 +88,8 @@ fn in_contracted_graph(vars: &Variables, lengths: &[u64]) -> Vec<Constraint> {
                 clique.iter().for_each(|&member| used[member] = true);
                 let trees = clique
                     .iter()
-                    .flat_map(|&root| groups.witness(root, &clique, colors));
-                cuts.push(constraint!(
-                    vars.splits(trees) >= (clique.len() - colors.len()) as f64
-                ));
+                    .map(|&root| groups.witness(root, &clique, colors));
+                cuts.push(vars.hall_cut(colors, &trees.collect_vec()));
             }
         }
     }

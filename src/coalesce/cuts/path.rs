@@ -2,8 +2,8 @@
 
 use super::Cut;
 use super::explorer::{self, Explorer, REACH};
-use crate::coalesce::{Edge, Graph, Node, Point, Variables};
-use good_lp::{Constraint, constraint};
+use crate::coalesce::{Graph, Node, Point, Variables};
+use good_lp::Constraint;
 use itertools::chain;
 
 /// The published family: for each interfering pair, the path with the fewest affinities.
@@ -39,7 +39,7 @@ fn cuts(
 ) -> Vec<Constraint> {
     let graph = vars.graph();
     let mut explorer = Explorer::new(graph, lengths);
-    let mut paths: Vec<Vec<Edge>> = Vec::new();
+    let mut cuts = Vec::new();
     let mut on_path = vec![false; graph.node_count()];
     for source in graph.nodes() {
         explorer.search([source], limit, |node| !clash(graph, source, node));
@@ -47,7 +47,7 @@ fn cuts(
         let mut keep = |a: Node, b: Node| {
             let nodes: Vec<Node> = chain!([a, b], back(a), back(b)).collect();
             if !has_inner_conflict(graph, &nodes, (a, b), &mut on_path) {
-                paths.push(explorer.path(a).chain(explorer.path(b)).collect());
+                cuts.push(vars.tree_cut(&[a, b], explorer.path(a).chain(explorer.path(b))));
             }
         };
         for &end in explorer.reached.iter().filter(|&&end| end > source) {
@@ -66,8 +66,7 @@ fn cuts(
             }
         }
     }
-    let cut = |path: Vec<Edge>| constraint!(vars.splits(path) >= 1);
-    paths.into_iter().map(cut).collect()
+    cuts
 }
 
 /// Whether two values of a path other than its ends interfere. Their own cut then implies this one.

@@ -7,7 +7,7 @@ use crate::coalesce::{Coloring, Variables};
 use crate::core::Cost;
 use crate::core::error::guarded;
 use crate::mip::audit::{Witness, rows_of};
-use crate::mip::cutting::Separation;
+use crate::mip::cutting::{CuttingPlanes, Separation};
 use crate::mip::{Model, Relaxation, Row};
 use crate::{Error, Named, Result};
 
@@ -51,6 +51,15 @@ impl Named<dyn Cut> {
 }
 
 impl Separator<'_> {
+    /// Offers the part the proof of what the relaxations have shown, if one is wanted.
+    pub fn certify(&self, planes: &CuttingPlanes) {
+        if let Some(lemmas) = &planes.relaxer.lemmas {
+            let refutation =
+                || lemmas.refutation(&planes.model, &|row| self.variables.witness(row));
+            (self.part.proof).offer(lemmas.bound(), || self.variables.proof(&[], refutation()));
+        }
+    }
+
     /// The best known coloring as a vector, permuted to fit any symmetry breaking.
     pub fn known_solution(&self) -> Result<Option<Vec<f64>>> {
         let Some(mut coloring) = self.part.best() else {

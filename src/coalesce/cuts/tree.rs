@@ -6,7 +6,7 @@
 use super::Cut;
 use super::explorer::{self, Explorer, ONE, REACH};
 use crate::coalesce::{ColorSet, Edge, Graph, Node, Point, Variables};
-use good_lp::{Constraint, constraint};
+use good_lp::Constraint;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
@@ -21,10 +21,10 @@ impl Cut for Tree {
         let mut cuts = Vec::new();
         let mut add_trees = |terminals: &[Node]| {
             explorer.search(terminals.iter().copied(), REACH, |_| true);
-            for (count, edges) in trees(graph, &explorer, &lengths, terminals) {
+            for (joined, edges) in trees(graph, &explorer, &lengths, terminals) {
                 let length: u64 = edges.iter().map(|&e| lengths[e]).sum();
-                if length <= (count - 2) * ONE + REACH {
-                    cuts.push(constraint!(vars.splits(edges) >= count as f64 - 1.0));
+                if length <= (joined.len() as u64 - 2) * ONE + REACH {
+                    cuts.push(vars.tree_cut(&joined, edges));
                 }
             }
         };
@@ -66,13 +66,13 @@ fn webs(graph: &Graph, lengths: &[u64]) -> (Vec<u32>, Vec<bool>) {
     (webs, has_register)
 }
 
-/// Trees over the terminals that `explorer` searched from, each with its number of terminals.
+/// Trees over the terminals that `explorer` searched from, each with its own terminals.
 fn trees(
     graph: &Graph,
     explorer: &Explorer,
     lengths: &[u64],
     terminals: &[Node],
-) -> Vec<(u64, Vec<Edge>)> {
+) -> Vec<(Vec<Node>, Vec<Edge>)> {
     let region = |source: Node| {
         terminals
             .iter()
@@ -95,7 +95,10 @@ fn trees(
     }
     bridges.sort_unstable();
     let mut joined = UnionFind::new(terminals.len());
-    let mut forest: Vec<(u64, Vec<Edge>)> = vec![(1, Vec::new()); terminals.len()];
+    let mut forest: Vec<_> = terminals
+        .iter()
+        .map(|&t| (vec![t], Vec::<Edge>::new()))
+        .collect();
     for (_, u, v, edge, from, to) in bridges {
         let (a, b) = (joined.find(region(from)), joined.find(region(to)));
         if a == b {
@@ -110,9 +113,12 @@ fn trees(
                 std::mem::take(&mut forest[a]),
                 std::mem::take(&mut forest[b]),
             );
-            forest[joined.find(a)] = (first.0 + second.0, [first.1, second.1, new].concat());
+            forest[joined.find(a)] = (
+                [first.0, second.0].concat(),
+                [first.1, second.1, new].concat(),
+            );
         }
     }
-    forest.retain(|(count, _)| *count > 1);
+    forest.retain(|(joined, _)| joined.len() > 1);
     forest
 }

@@ -1,6 +1,6 @@
 //! The graph in which the affinities that a point leaves unsplit are contracted.
 
-use crate::coalesce::{ColorSet, Edge, Graph, Node};
+use crate::coalesce::{ColorSet, Edge, Graph, Group, Node};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
@@ -86,7 +86,7 @@ impl<'a> Unsplit<'a> {
     }
 
     /// The affinities that keep one group of a clique interfering with the others and in `colors`.
-    pub fn witness(&self, root: Node, clique: &[Node], colors: ColorSet) -> Vec<Edge> {
+    pub fn witness(&self, root: Node, clique: &[Node], colors: ColorSet) -> Group {
         let mut anchors: Vec<Node> = Vec::new();
         for &other in clique.iter().filter(|&&other| other != root) {
             anchors.push(self.rivals[root][&other].0);
@@ -107,6 +107,6 @@ impl<'a> Unsplit<'a> {
         let mut edges: Vec<Edge> = anchors.iter().flat_map(|&a| self.path(first, a)).collect();
         edges.sort_unstable();
         edges.dedup();
-        edges
+        Group { root: first, edges }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Variables;
 use super::variables::{Meaning, Slot};
-use crate::coalesce::{Color, Edge, Graph, Node};
+use crate::coalesce::{Color, ColorSet, Edge, Graph, Node};
 use crate::mip::Model;
 use good_lp::{Constraint, Expression, Variable, constraint};
 use std::ops::Deref;
@@ -23,13 +23,15 @@ impl<'g> Deref for Builder<'g> {
 
 impl<'g> Builder<'g> {
     /// Minimize the weighted sum of y, under no constraint yet.
-    pub(crate) fn with_splits(graph: &'g Graph) -> Self {
+    pub(crate) fn with_splits(graph: &'g Graph, certifies: bool) -> Self {
         let variables = Variables {
             graph,
             splits: Vec::new(),
             colors: Vec::new(),
             agreements: Vec::new(),
             meanings: Vec::new(),
+            handles: Vec::new(),
+            witnesses: certifies.then(Default::default),
         };
         let model = Model::default();
         let mut builder = Self { model, variables };
@@ -76,7 +78,8 @@ impl<'g> Builder<'g> {
                 .iter()
                 .filter_map(|v| self.colors[self.cell(v.index(), c)]);
             let holders: Expression = slots.map(|slot| slot.0).sum();
-            self.require("interference", constraint!(holders <= 1));
+            let row = self.on_clique(constraint!(holders <= 1), std::iter::empty());
+            self.require("interference", row);
         }
     }
 
@@ -92,7 +95,8 @@ impl<'g> Builder<'g> {
 
     /// Adds a 0/1 variable of the formulation's own. `holds` says for which colorings it is 1.
     ///
-    /// The name, in letters, digits and `_`, is the variable's in exported files.
+    /// The name, in letters, digits and `_`, is the variable's in exported files. A certificate has
+    /// to assume the rows with such a variable.
     pub fn add_variable(
         &mut self,
         name: String,
@@ -100,6 +104,12 @@ impl<'g> Builder<'g> {
     ) -> Variable {
         let variable = self.model.binary(name, 0);
         self.slot(variable, Meaning::Other(Box::new(holds))).0
+    }
+
+    /// Adds a 0/1 variable that says whether a node has one of some colors.
+    pub fn add_membership(&mut self, name: String, v: Node, colors: ColorSet) -> Variable {
+        let variable = self.model.binary(name, 0);
+        self.slot(variable, Meaning::In(v, colors)).0
     }
 
     /// Adds a constraint. `family` names its row in exported files.
@@ -113,6 +123,7 @@ impl<'g> Builder<'g> {
 
     fn slot(&mut self, variable: Variable, meaning: Meaning) -> Slot {
         self.variables.meanings.push(meaning);
+        self.variables.handles.push(variable);
         (variable, self.variables.meanings.len() - 1)
     }
 

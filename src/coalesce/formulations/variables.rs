@@ -1,7 +1,10 @@
 //! A model's variables by what they mean, and their values at one point.
 
-use crate::coalesce::{Color, Edge, Graph, Node};
+use crate::certificate::Witness;
+use crate::coalesce::{Color, ColorSet, Edge, Graph, Node};
 use good_lp::{Expression, Variable};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 /// A variable with its place in the solver's vectors.
 pub(super) type Slot = (Variable, usize);
@@ -10,6 +13,7 @@ pub(super) type Slot = (Variable, usize);
 pub(super) enum Meaning {
     Split(Edge),
     Has(Node, Color),
+    In(Node, ColorSet),
     Agree(Edge, Color),
     Other(Box<Predicate>),
 }
@@ -26,6 +30,10 @@ pub struct Variables<'g> {
     pub(super) agreements: Vec<Option<Slot>>,
     /// By position.
     pub(super) meanings: Vec<Meaning>,
+    /// By position.
+    pub(super) handles: Vec<Variable>,
+    /// The witnesses of the inequalities so far, by their fingerprints, if a certificate is wanted.
+    pub(super) witnesses: Option<RefCell<FxHashMap<u64, Witness>>>,
 }
 
 impl<'g> Variables<'g> {
@@ -77,6 +85,7 @@ impl<'g> Variables<'g> {
         let holds = |meaning: &Meaning| match *meaning {
             Meaning::Split(e) => ends(e).0 != ends(e).1,
             Meaning::Has(v, c) => coloring[v] == c,
+            Meaning::In(v, colors) => colors.contains(coloring[v]),
             Meaning::Agree(e, c) => ends(e) == (c, c),
             Meaning::Other(ref holds) => holds(coloring),
         };

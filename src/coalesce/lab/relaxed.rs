@@ -24,8 +24,10 @@ impl Method {
         // A graph that the reductions refute is modeled as given, for the solver to refute.
         let (constant, part) =
             match whole.apply(problem, session, crate::Deadline::after(f64::INFINITY))? {
-                Some(mut parts) => (parts.reduced.constant, parts.parts.pop()),
-                None => {
+                mut parts if !parts.reduced.is_uncolorable => {
+                    (parts.reduced.constant, parts.parts.pop())
+                }
+                _ => {
                     let graph = Graph::from(problem);
                     (graph.constant(), Some(Part::new(graph, session)))
                 }

@@ -114,7 +114,7 @@ impl Trial {
         let graph = Graph::from(problem);
         let mut most = 0;
         for program in &self.programs {
-            let (model, variables) = program.build(&graph).map_err(broken)?;
+            let (model, variables) = program.build(&graph, false).map_err(broken)?;
             let rows = self.rows(program, &model, &variables).map_err(broken)?;
             for coloring in &colorings {
                 let kept = self.cut.kept(&variables, coloring.clone());

@@ -28,8 +28,8 @@ fn scarce_class(graph: &Graph) -> ColorSet {
 }
 
 impl<'g> TwoClasses<'g> {
-    pub fn new(graph: &'g Graph) -> (Self, Model) {
-        let (mut builder, class) = (Builder::with_splits(graph), scarce_class(graph));
+    pub fn new(graph: &'g Graph, certifies: bool) -> (Self, Model) {
+        let (mut builder, class) = (Builder::with_splits(graph, certifies), scarce_class(graph));
         let mut undecided = Vec::new();
         let membership = |v: Node| -> Expression {
             let allowed = graph.allowed(v);
@@ -37,10 +37,7 @@ impl<'g> TwoClasses<'g> {
                 return f64::from(allowed.is_subset(class)).into();
             }
             undecided.push(v);
-            let holds = move |coloring: &[_]| class.contains(coloring[v]);
-            builder
-                .add_variable(format!("s_{}", graph.label(v)), holds)
-                .into()
+            (builder.add_membership(format!("s_{}", graph.label(v)), v, class)).into()
         };
         let s: Vec<Expression> = graph.nodes().map(membership).collect();
         for (e, affinity) in graph.edges() {
@@ -52,11 +49,14 @@ impl<'g> TwoClasses<'g> {
             let open = (clique.iter()).fold(ColorSet::EMPTY, |open, &v| open | graph.allowed(v));
             let inside: Expression = clique.iter().map(|&v| &s[v]).sum();
             let outside = clique.len() as f64 - inside.clone();
-            builder.require(CAPACITY, constraint!(inside <= (open & class).len() as f64));
-            builder.require(
-                CAPACITY,
-                constraint!(outside <= (open - class).len() as f64),
-            );
+            for (count, side) in [(inside, open & class), (outside, open - class)] {
+                let confined = clique
+                    .iter()
+                    .copied()
+                    .filter(|&v| graph.allowed(v).is_subset(side));
+                let row = builder.on_clique(constraint!(count <= side.len() as f64), confined);
+                builder.require(CAPACITY, row);
+            }
         }
         let (model, variables) = builder.finish();
         let classes = Self {

@@ -6,11 +6,13 @@
 //! LP's bound and has only the gap to close. All of it is in integers.
 
 use super::classes::{CAPACITY, TwoClasses};
-use super::sat::{Counter, Formula, Literal};
+use super::ledger::{Ledger, Literal};
+use super::sat::{Counter, Formula};
 use crate::coalesce::Coloring;
 use crate::coalesce::parts::Part;
 use crate::core::{Bound, Cost, Deadline, Evidence, Result};
-use crate::mip::Row;
+use crate::mip::refutation::Side;
+use crate::mip::{Model, Row};
 use itertools::Itertools;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -24,6 +26,8 @@ const CONFLICTS: i32 = 10_000;
 struct Limit {
     counter: usize,
     most: usize,
+    /// How many of its literals hold for sure.
+    free: usize,
 }
 
 #[derive(Default)]
@@ -40,6 +44,8 @@ pub(super) struct Cores<'a> {
     /// New soft literals wait until no more cores are found without them, which keeps cores small.
     waiting: Vec<(Limit, i64)>,
     bound: i64,
+    /// The highest bound that the part has been told.
+    reported: Cost,
     /// Only soft literals of this weight or more are assumed.
     stratum: i64,
     /// The last coloring found. It is right about the heavy affinities, and ignores the light ones.
@@ -63,19 +69,16 @@ fn cardinality(row: &Row, columns: &[Literal]) -> (Vec<Literal>, usize) {
 
 impl<'a> Cores<'a> {
     /// Starts from the rows of the two-class model that have `duals`.
-    pub fn new(part: &'a Part, classes: &TwoClasses, rows: &[Row], duals: &[f64]) -> Self {
-        let mut formula = Formula::new(&part.graph);
-        let mut columns = part
-            .graph
+    pub fn new(part: &'a Part, classes: &TwoClasses, model: &Model, duals: &[f64]) -> Self {
+        let (graph, rows) = (&part.graph, &model.rows);
+        let mut formula = Formula::new(graph, part.certifies.then_some(model.columns.len()));
+        let splits = graph
             .edges()
-            .map(|(_, affinity)| formula.split(affinity))
-            .collect_vec();
-        columns.extend(
-            classes
-                .undecided
-                .iter()
-                .map(|&v| formula.membership(v, classes.class)),
-        );
+            .map(|(e, affinity)| formula.split(affinity, e.index()));
+        let mut columns = splits.collect_vec();
+        for &v in &classes.undecided {
+            columns.push(formula.membership(v, classes.class, columns.len()));
+        }
         let mut cores = Self {
             part,
             formula,
@@ -83,6 +86,7 @@ impl<'a> Cores<'a> {
             softs: BTreeMap::new(),
             waiting: Vec::new(),
             bound: 0,
+            reported: 0,
             stratum: i64::MAX,
             sketch: None,
         };
@@ -91,18 +95,27 @@ impl<'a> Cores<'a> {
             .map(|affinity| affinity.weight as i64 * SCALE)
             .collect_vec();
         weights.resize(columns.len(), 0);
-        for (row, dual) in rows.iter().zip(duals) {
+        for (index, (row, dual)) in rows.iter().zip(duals).enumerate() {
             let multiplier = (1e-4 - dual * SCALE as f64).floor().max(0.0) as i64;
             let (literals, least) = cardinality(row, &columns);
-            if least == 1 || multiplier > 0 || row.family == CAPACITY {
-                cores.formula.require_at_least(&literals, least);
+            if !(least == 1 || multiplier > 0 || row.family == CAPACITY) {
+                continue;
             }
+            let cite = |ledger: &mut Ledger| {
+                let witness = |row: &Row| classes.variables.witness(row);
+                format!(
+                    "@r{}",
+                    ledger.writer.cite(model, index, Side::AtMost, &witness)
+                )
+            };
+            let reason = cores.formula.ledger.as_mut().map(cite).unwrap_or_default();
+            cores.formula.require_at_least(&literals, least, &reason);
             if multiplier > 0 {
                 for &(column, coefficient) in &row.terms {
                     weights[column] += multiplier * coefficient as i64;
                 }
                 cores.bound -= multiplier * row.limit as i64;
-                cores.charge_beyond(literals, least, multiplier);
+                cores.charge_beyond(literals, least, multiplier, reason);
             }
         }
         for (literal, weight) in columns.into_iter().zip(weights).filter(|pair| pair.1 != 0) {
@@ -115,12 +128,16 @@ impl<'a> Cores<'a> {
         cores
     }
 
-    /// Charges `weight` for each true literal beyond the first `free` ones.
-    fn charge_beyond(&mut self, literals: Vec<Literal>, free: usize, weight: i64) {
+    /// Charges `weight` for each true literal beyond the first `free` ones, which hold for `reason`.
+    fn charge_beyond(&mut self, literals: Vec<Literal>, free: usize, weight: i64, reason: String) {
+        if let Some(ledger) = &mut self.formula.ledger {
+            ledger.open(reason, weight);
+        }
         self.waiting.push((
             Limit {
                 counter: self.counters.len(),
                 most: free,
+                free,
             },
             weight,
         ));
@@ -132,6 +149,9 @@ impl<'a> Cores<'a> {
             if let Some(literal) =
                 self.counters[limit.counter].at_most(limit.most, &mut self.formula)
             {
+                if let Some(ledger) = &mut self.formula.ledger {
+                    ledger.charge(limit.counter, limit.free, limit.most, -literal, weight);
+                }
                 let soft = self.softs.entry(literal).or_default();
                 soft.weight += weight;
                 soft.limit = Some(limit);
@@ -143,9 +163,24 @@ impl<'a> Cores<'a> {
     fn harden(&mut self) {
         let Some(cost) = self.part.cost() else { return };
         let slack = (cost as i64 - 1) * SCALE - self.bound;
-        for (literal, _) in self.softs.extract_if(.., |_, soft| soft.weight > slack) {
-            self.formula.require_at_least(&[literal], 1);
+        let hard = self
+            .softs
+            .extract_if(.., |_, soft| soft.weight > slack)
+            .collect_vec();
+        if let Some(ledger) = self.formula.ledger.as_mut().filter(|_| !hard.is_empty()) {
+            ledger.total(SCALE);
         }
+        for (literal, _) in hard {
+            self.conclude(&[literal]);
+        }
+    }
+
+    /// Adds a clause that follows from the others. Returns its label in the ledger.
+    fn conclude(&mut self, clause: &[Literal]) -> String {
+        let label = (self.formula.ledger.as_mut()).map(|ledger| ledger.conclude(clause));
+        let label = label.unwrap_or_default();
+        self.formula.require_at_least(clause, 1, &label);
+        label
     }
 
     /// Moves a core's least weight into the bound.
@@ -171,8 +206,8 @@ impl<'a> Cores<'a> {
             }
         }
         let failures = core.iter().map(|literal| -literal).collect_vec();
-        self.formula.require_at_least(&failures, 1);
-        self.charge_beyond(failures, 1, weight);
+        let reason = self.conclude(&failures);
+        self.charge_beyond(failures, 1, weight, reason);
     }
 
     fn lower_stratum(&mut self) {
@@ -189,9 +224,20 @@ impl<'a> Cores<'a> {
     }
 
     /// Hardening holds only for colorings cheaper than the best, and so does a bound.
-    fn report(&self, bound: Cost) {
+    fn report(&mut self, bound: Cost) {
         let bound = bound.min(self.part.cost().unwrap_or(Cost::MAX));
+        self.reported = self.reported.max(bound);
         self.part.raise_bound(Bound::new(bound, Evidence::Sat));
+    }
+
+    /// Offers the part the proof of its bound, if one is wanted.
+    pub fn certify(self, classes: &TwoClasses) {
+        if let Some(ledger) = self.formula.ledger {
+            self.part.proof.offer(self.reported, || {
+                let (variables, refutation) = ledger.finish(SCALE, self.reported);
+                classes.variables.proof(&variables, refutation)
+            });
+        }
     }
 
     /// Searches until the part is closed or `pause` has passed. A later call goes on from there.

@@ -3,6 +3,7 @@
 
 mod classes;
 mod cores;
+mod ledger;
 mod neighborhood;
 mod relaxation;
 mod routes;

@@ -6,7 +6,7 @@
 use crate::coalesce::Reduction;
 use crate::coalesce::graph::Draft;
 use crate::coalesce::parts::Part;
-use crate::coalesce::reductions::reduce;
+use crate::coalesce::reductions::{Rules, reduce};
 use crate::coalesce::{Affinity, Color, ColorSet, Coloring, Graph, Node, Point, Session};
 use crate::core::catalog::Named;
 use crate::{Deadline, Result};
@@ -179,13 +179,12 @@ fn solve(
     start: &[Color],
     session: &Session,
 ) -> Result<(Coloring, bool)> {
-    let (reduced, pieces) = reduce(
-        graph.clone(),
-        subproblems.reductions,
-        true,
-        session.deadline,
-    )?
-    .expect("it has a coloring");
+    let rules = Rules {
+        reductions: subproblems.reductions,
+        apart: true,
+        logs: false,
+    };
+    let (reduced, pieces) = reduce(graph.clone(), rules, session.deadline)?;
     let pieces: Vec<Part> = pieces
         .into_iter()
         .map(|piece| Part::new(piece, session))

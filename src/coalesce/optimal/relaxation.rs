@@ -109,6 +109,9 @@ impl Work<'_> {
                 observer: &mut observer,
             };
             let ending = self.planes.branch(&mut self.separator, search)?;
+            if let Ending::Infeasible(evidence) = ending {
+                self.part.raise_bound(Bound::infeasible(evidence));
+            }
             let Some(values) = &solution else { break };
             let cuts = self.planes.separate(&mut self.separator, values)?;
             self.exhausted = cuts == 0 && !matches!(ending, Ending::OutOfTime(_));
@@ -132,6 +135,7 @@ impl Work<'_> {
         let (part, started, mut effort) = (self.part, Instant::now(), FIRST_EFFORT);
         self.improve(effort, None);
         let Some(root) = self.root()? else {
+            self.separator.certify(&self.planes);
             return Ok(());
         };
         for _ in 0..GUIDED_RUNS {
@@ -153,7 +157,7 @@ impl Work<'_> {
             }
             let gained = part.bound() - before;
             if has_formula && !self.is_over() {
-                let start = || Cores::new(part, classes, &self.planes.model.rows, &root.duals);
+                let start = || Cores::new(part, classes, &self.planes.model, &root.duals);
                 cores.get_or_insert_with(start).run(turns.for_cores())?;
             }
             let gap = part.cost().map_or(0, |cost| cost.saturating_sub(before));
@@ -174,6 +178,8 @@ impl Work<'_> {
                 turns.lengthen();
             }
         }
+        self.separator.certify(&self.planes);
+        cores.into_iter().for_each(|cores| cores.certify(classes));
         Ok(())
     }
 }
@@ -187,11 +193,11 @@ impl RelaxationRoute {
         deadline: Deadline,
         subproblems: Option<&Subproblems>,
     ) -> Result<()> {
-        let build = || TwoClasses::new(&part.graph);
+        let build = || TwoClasses::new(&part.graph, session.certifies);
         let (classes, model) = session.timed(|s| &mut s.build_seconds, build);
         let mut work = Work {
             part,
-            planes: CuttingPlanes::new(model, &self.solver),
+            planes: CuttingPlanes::new(model, &self.solver, session),
             separator: Separator {
                 cuts: &self.cuts,
                 variables: &classes.variables,

@@ -2,11 +2,11 @@
 //!
 //! A value may hold several colors, any of which will do; that saves the clauses for "at most one".
 
+use super::ledger::{Ledger, Literal};
+use crate::certificate::Witness;
 use crate::coalesce::{Affinity, Color, ColorSet, Coloring, Graph, Node};
 use crate::core::{Deadline, Error, Result};
-
-/// A variable's number, negative for its negation.
-pub(super) type Literal = i32;
+use std::ffi::{c_char, c_int, c_void};
 
 /// For attempts that only save later work, such as dropping a member of a core.
 const FEW_CONFLICTS: i32 = 100;
@@ -14,26 +14,58 @@ const FEW_CONFLICTS: i32 = 100;
 /// CaDiCaL takes about 100 bytes for each, and cannot be stopped while they are added.
 const MAX_CLAUSES: usize = 1 << 22;
 
-struct Stop(Deadline);
+struct Listener {
+    deadline: Deadline,
+    /// The clauses that the solver has learned, each ended by 0, if they are wanted.
+    learned: Option<Vec<Literal>>,
+}
 
-impl cadical::Callbacks for Stop {
+impl cadical::Callbacks for Listener {
     fn terminate(&mut self) -> bool {
-        self.0.passed()
+        self.deadline.passed()
+    }
+
+    fn max_length(&self) -> i32 {
+        if self.learned.is_some() { i32::MAX } else { 0 }
+    }
+
+    fn learn(&mut self, clause: &[Literal]) {
+        if let Some(learned) = &mut self.learned {
+            learned.extend(clause.iter().chain([&0]));
+        }
     }
 }
 
 pub(super) struct Formula<'a> {
     graph: &'a Graph,
-    solver: cadical::Solver<Stop>,
+    solver: cadical::Solver<Listener>,
     variables: Literal,
     /// A second solver, which sees the clauses and the cores and nothing that the first has learned.
-    referee: cadical::Solver<Stop>,
+    referee: cadical::Solver<Listener>,
     /// The clauses that the referee has not been given yet, each ended by 0.
     unsent: Vec<Literal>,
+    pub ledger: Option<Ledger>,
 }
 
-fn plain_solver() -> cadical::Solver<Stop> {
+fn plain_solver() -> cadical::Solver<Listener> {
     cadical::Solver::with_config("plain").expect("a built-in configuration")
+}
+
+// Exported by the library, but not declared by `cadical`.
+unsafe extern "C" {
+    fn ccadical_set_option(solver: *mut c_void, name: *const c_char, value: c_int);
+}
+
+/// A solver that reports every clause that it derives. Strengthening on the fly would hide some.
+fn open_solver() -> cadical::Solver<Listener> {
+    let solver = plain_solver();
+    const { assert!(size_of::<cadical::Solver<Listener>>() == size_of::<[*mut c_void; 2]>()) };
+    // SAFETY: the solver is the C pointer, which it gives no way to borrow, and its callbacks, which are still null.
+    unsafe {
+        let words: [*mut c_void; 2] = std::mem::transmute_copy(&solver);
+        ccadical_set_option(words[0].max(words[1]), c"otfs".as_ptr(), 0);
+    }
+    solver
 }
 
 impl<'a> Formula<'a> {
@@ -43,19 +75,23 @@ impl<'a> Formula<'a> {
         (2 * graph.node_count() + edges) * graph.registers() <= MAX_CLAUSES
     }
 
-    pub fn new(graph: &'a Graph) -> Self {
+    /// With the number of the model's `columns`, it keeps a ledger.
+    pub fn new(graph: &'a Graph, columns: Option<usize>) -> Self {
         let mut formula = Self {
             graph,
             solver: plain_solver(),
-            referee: plain_solver(),
+            referee: open_solver(),
             unsent: Vec::new(),
+            ledger: None,
             variables: (graph.node_count() * graph.registers()) as Literal,
         };
+        formula.ledger =
+            columns.map(|columns| Ledger::new(graph, columns, |v, c| formula.has(v, c)));
         for v in graph.nodes() {
             let colors: Vec<Literal> = graph.allowed(v).iter().map(|c| formula.has(v, c)).collect();
-            formula.add_clause(colors);
+            formula.state(&colors);
             for c in (graph.colors() - graph.allowed(v)).iter() {
-                formula.add_clause([-formula.has(v, c)]);
+                formula.state(&[-formula.has(v, c)]);
             }
         }
         for (u, v) in graph.interferences() {
@@ -73,6 +109,22 @@ impl<'a> Formula<'a> {
         self.unsent.push(0);
     }
 
+    /// Adds a clause that every legal coloring satisfies, and that has only a node or two.
+    fn state(&mut self, clause: &[Literal]) {
+        self.add_clause(clause.iter().copied());
+        if let Some(ledger) = &mut self.ledger {
+            ledger.add_row(clause, 1, Witness::Local);
+        }
+    }
+
+    /// Gives the ledger the model's column for a literal.
+    fn named(&mut self, literal: Literal, column: usize) -> Literal {
+        if let Some(ledger) = &mut self.ledger {
+            ledger.name(literal, column);
+        }
+        literal
+    }
+
     fn has(&self, v: Node, c: Color) -> Literal {
         (1 + v.index() * self.graph.registers() + c.index()) as Literal
     }
@@ -83,38 +135,45 @@ impl<'a> Formula<'a> {
     }
 
     /// A literal that must hold unless both ends of the affinity have the same colors.
-    pub fn split(&mut self, Affinity { u, v, .. }: Affinity) -> Literal {
-        let split = -self.new_variable();
+    pub fn split(&mut self, Affinity { u, v, .. }: Affinity, column: usize) -> Literal {
+        let unsplit = self.new_variable();
+        let split = self.named(-unsplit, column);
         for c in (self.graph.allowed(u) | self.graph.allowed(v)).iter() {
-            self.add_clause([split, -self.has(u, c), self.has(v, c)]);
-            self.add_clause([split, self.has(u, c), -self.has(v, c)]);
+            self.state(&[split, -self.has(u, c), self.has(v, c)]);
+            self.state(&[split, self.has(u, c), -self.has(v, c)]);
         }
         split
     }
 
     /// A literal for "the value's colors are in the class"; otherwise they are all outside it.
-    pub fn membership(&mut self, v: Node, class: ColorSet) -> Literal {
+    pub fn membership(&mut self, v: Node, class: ColorSet, column: usize) -> Literal {
         let inside = self.new_variable();
+        self.named(inside, column);
         for c in self.graph.allowed(v).iter() {
             let side = if class.contains(c) { inside } else { -inside };
-            self.add_clause([-self.has(v, c), side]);
+            self.state(&[-self.has(v, c), side]);
         }
         inside
     }
 
-    pub fn require_at_least(&mut self, literals: &[Literal], least: usize) {
+    /// `reason` is the label under which the ledger knows this.
+    pub fn require_at_least(&mut self, literals: &[Literal], least: usize, reason: &str) {
         if least == 1 {
             return self.add_clause(literals.iter().copied());
         }
         let mut failures = Counter::new(literals.iter().map(|literal| -literal).collect());
         if let Some(few) = failures.at_most(literals.len().saturating_sub(least), self) {
             self.add_clause([few]);
+            if let Some(ledger) = &mut self.ledger {
+                ledger.limit(-few, reason);
+            }
         }
     }
 
     pub fn stop_at(&mut self, deadline: Deadline) {
-        self.solver.set_callbacks(Some(Stop(deadline)));
-        self.referee.set_callbacks(Some(Stop(deadline)));
+        let listener = |learned| Some(Listener { deadline, learned });
+        self.solver.set_callbacks(listener(None));
+        (self.referee).set_callbacks(listener(self.ledger.as_ref().map(|_| Vec::new())));
     }
 
     /// Whether the referee too finds that no coloring satisfies a core; false if the time ran out.
@@ -122,7 +181,12 @@ impl<'a> Formula<'a> {
         for clause in std::mem::take(&mut self.unsent).split_inclusive(|&literal| literal == 0) {
             (self.referee).add_clause(clause[..clause.len() - 1].iter().copied());
         }
-        match self.referee.solve_with(core.iter().copied()) {
+        let satisfiable = self.referee.solve_with(core.iter().copied());
+        let learned = (self.referee.get_callbacks()).and_then(|listener| listener.learned.as_mut());
+        if let Some((ledger, learned)) = self.ledger.as_mut().zip(learned) {
+            ledger.learn(&std::mem::take(learned));
+        }
+        match satisfiable {
             Some(true) => Err(Error::Failure(
                 "false proof: a core of the SAT solver can be satisfied".into(),
             )),
@@ -201,7 +265,17 @@ impl Counter {
             let mut level: Vec<Literal> = Vec::new();
             for (i, &literal) in self.literals[k..].iter().enumerate() {
                 let exceeded = formula.new_variable();
-                let one_fewer = self.levels.last().map(|below| -below[i]);
+                let fewer = self.levels.last().map(|below| below[i]);
+                if let Some(ledger) = &mut formula.ledger {
+                    ledger.define(
+                        exceeded,
+                        &self.literals[..=k + i],
+                        k,
+                        fewer,
+                        level.last().copied(),
+                    );
+                }
+                let one_fewer = fewer.map(|fewer| -fewer);
                 formula.add_clause(one_fewer.into_iter().chain([-literal, exceeded]));
                 if let Some(&earlier) = level.last() {
                     formula.add_clause([-earlier, exceeded]);

@@ -57,8 +57,8 @@ fn by_elimination(graph: &Graph) -> Option<Option<Cost>> {
 /// Core-guided search with no coloring to start from, after `rounds` of cuts.
 fn by_cores(graph: &Graph, rounds: usize) -> Option<Cost> {
     proven(graph, |part, session| {
-        let (optimal, (classes, model)) = (optimal(), TwoClasses::new(graph));
-        let mut planes = CuttingPlanes::new(model, &optimal.relaxation.solver);
+        let (optimal, (classes, model)) = (optimal(), TwoClasses::new(graph, false));
+        let mut planes = CuttingPlanes::new(model, &optimal.relaxation.solver, session);
         let mut separator = Separator {
             cuts: &optimal.relaxation.cuts,
             variables: &classes.variables,
@@ -72,7 +72,7 @@ fn by_cores(graph: &Graph, rounds: usize) -> Option<Cost> {
             Ending::Finished(root) => root.duals,
             _ => Vec::new(),
         };
-        Cores::new(part, &classes, &planes.model.rows, &duals)
+        Cores::new(part, &classes, &planes.model, &duals)
             .run(session.deadline)
             .unwrap();
     })
@@ -130,8 +130,11 @@ fn the_routes_agree_on_programs() {
 #[test]
 fn the_referee_refuses_a_false_core() {
     let graph = Graph::from(&Problem::parse("case", "4 2  2 3 -1  0 2 5  0 3 7").unwrap());
-    let mut formula = Formula::new(&graph);
-    let unsplit: Vec<_> = graph.edges().map(|edge| -formula.split(edge.1)).collect();
+    let mut formula = Formula::new(&graph, None);
+    let unsplit: Vec<_> = graph
+        .edges()
+        .map(|edge| -formula.split(edge.1, 0))
+        .collect();
     assert_eq!(formula.confirms(&unsplit), Ok(true));
     assert!(formula.confirms(&unsplit[..1]).is_err());
 }
@@ -146,7 +149,7 @@ fn neighborhoods_lead_from_a_greedy_coloring_to_the_optimum() {
             heuristics::fall_back(part);
             improved += usize::from(part.cost() > optimum);
             part.raise_bound(Bound::new(optimum.unwrap(), Evidence::Solver));
-            let (classes, model) = TwoClasses::new(&graph);
+            let (classes, model) = TwoClasses::new(&graph, false);
             let values = vec![0.5; model.columns.len()];
             let (start, guide) = (part.best().unwrap(), classes.variables.at(&values));
             let (optimal, mut search) = (optimal(), Neighborhoods::new(seed));

@@ -9,7 +9,7 @@ mod split;
 
 pub use reduction::Reduction;
 pub use shrinking::Shrinking;
-pub(crate) use split::{Reduced, reduce};
+pub(crate) use split::{Reduced, Rules, reduce};
 
 use crate::core::catalog::Catalog;
 use std::sync::Arc;

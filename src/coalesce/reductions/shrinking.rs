@@ -6,11 +6,12 @@ use smallvec::SmallVec;
 type Neighbors = SmallVec<[Node; 6]>;
 type Links = SmallVec<[(Node, Cost); 3]>;
 
-/// How a value that left the graph gets its color.
+/// An edit, with what a value that left the graph needs to get its color.
 #[derive(Debug)]
 pub(super) enum Step {
     Merged(Node, Node),
     Postponed(Node, ColorSet, Neighbors),
+    Restricted(Node, ColorSet),
 }
 
 impl Step {
@@ -18,6 +19,7 @@ impl Step {
     pub fn undo(&self, coloring: &mut [Color]) {
         match self {
             Self::Merged(node, into) => coloring[*node] = coloring[*into],
+            Self::Restricted(..) => {}
             Self::Postponed(node, allowed, neighbors) => {
                 let taken: ColorSet = neighbors.iter().map(|&other| coloring[other]).collect();
                 // Only an unsound reduction leaves no color, and then the checker objects.
@@ -112,7 +114,7 @@ impl Shrinking {
         );
         for neighbor in self.detach(node) {
             if self.is_register(into) {
-                self.restrict(neighbor, self.allowed[neighbor] - self.allowed[into]);
+                self.narrow(neighbor, self.allowed[neighbor] - self.allowed[into]);
             } else if !self.must_differ(into, neighbor) {
                 self.add_interference(into, neighbor);
             }
@@ -124,13 +126,20 @@ impl Shrinking {
                 self.add_affinity(into, other, weight);
             }
         }
-        self.restrict(into, self.allowed[node]);
+        self.narrow(into, self.allowed[node]);
         self.touch(into);
         self.steps.push(Step::Merged(node, into));
     }
 
     /// Takes from a node the colors that are not in `colors`.
     pub fn restrict(&mut self, node: Node, colors: ColorSet) {
+        if !self.allowed[node].is_subset(colors) {
+            self.narrow(node, colors);
+            self.steps.push(Step::Restricted(node, colors));
+        }
+    }
+
+    fn narrow(&mut self, node: Node, colors: ColorSet) {
         if !self.allowed[node].is_subset(colors) {
             self.allowed[node] = self.allowed[node] & colors;
             self.dead_end |= self.allowed[node].is_empty();

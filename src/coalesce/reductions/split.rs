@@ -2,6 +2,7 @@
 
 use super::shrinking::Step;
 use super::{Reduction, Shrinking};
+use crate::certificate;
 use crate::coalesce::graph::Draft;
 use crate::coalesce::{Affinity, Coloring, Cost, Graph, Node};
 use crate::core::error::guarded;
@@ -15,27 +16,47 @@ const VISITS: u64 = 1 << 14;
 pub(crate) struct Reduced {
     /// The cost that every coloring pays on top of the parts' costs.
     pub constant: Cost,
+    /// Whether a value has run out of colors. There are no parts then.
+    pub is_uncolorable: bool,
+    pub log: Vec<certificate::Reduction>,
     blank: Coloring,
     steps: Vec<Step>,
 }
 
-/// Reduces a problem's graph. With `apart`, each connected component is a part of its own.
+/// How to reduce.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'a> {
+    pub reductions: &'a [Named<dyn Reduction>],
+    /// Whether each connected component is a part of its own.
+    pub apart: bool,
+    /// Whether the steps are kept for a certificate.
+    pub logs: bool,
+}
+
+/// Reduces a problem's graph, and returns its parts, smallest first.
 ///
-/// Returns `None` if a value runs out of colors. The parts come smallest first.
 /// At the deadline, what is not yet reduced stays as it is.
 pub(crate) fn reduce(
     graph: Graph,
-    reductions: &[Named<dyn Reduction>],
-    apart: bool,
+    rules: Rules,
     deadline: Deadline,
-) -> Result<Option<(Reduced, Vec<Graph>)>> {
+) -> Result<(Reduced, Vec<Graph>)> {
+    let Rules {
+        reductions,
+        apart,
+        logs,
+    } = rules;
     let mut reduced = Reduced {
         constant: graph.constant(),
+        is_uncolorable: graph.has_dead_end(),
+        log: Vec::new(),
         blank: graph.blank_coloring(),
         steps: Vec::new(),
     };
-    if reductions.is_empty() && !apart {
-        return Ok((!graph.has_dead_end()).then_some((reduced, vec![graph])));
+    if reduced.is_uncolorable {
+        return Ok((reduced, Vec::new()));
+    } else if reductions.is_empty() && !apart {
+        return Ok((reduced, vec![graph]));
     }
     let mut shrinking = Shrinking::new(&graph);
     let (mut visits, mut is_late) = (0, false);
@@ -49,12 +70,17 @@ pub(crate) fn reduce(
             for reduction in reductions {
                 if shrinking.contains(node) && !shrinking.dead_end {
                     let culprit = format_args!("reduction `{}`", reduction.name);
+                    let first = shrinking.steps.len();
                     guarded(culprit, || reduction.apply(&mut shrinking, node))?;
+                    if logs {
+                        log(reduction.name, &shrinking.steps[first..], &mut reduced.log);
+                    }
                 }
             }
         }
         if shrinking.dead_end {
-            return Ok(None);
+            reduced.is_uncolorable = true;
+            return Ok((reduced, Vec::new()));
         }
         if shrinking.steps.len() == before {
             break;
@@ -64,7 +90,27 @@ pub(crate) fn reduce(
     parts.sort_by_key(Graph::node_count);
     reduced.constant = shrinking.constant + parts.iter().map(Graph::constant).sum::<Cost>();
     reduced.steps = shrinking.steps;
-    Ok(Some((reduced, parts)))
+    Ok((reduced, parts))
+}
+
+/// Notes one application of a rule. Its merges stand together, as each may be sound only with the others.
+fn log(rule: &str, steps: &[Step], log: &mut Vec<certificate::Reduction>) {
+    use certificate::Reduction::{Drop, Merge, Restrict};
+    let first = log.len();
+    for step in steps {
+        match (step, log[first..].last_mut()) {
+            (Step::Merged(node, into), Some(Merge(_, pairs)))
+                if pairs.iter().all(|pair| pair.1 != node.0) =>
+            {
+                pairs.push((node.0, into.0));
+            }
+            (Step::Merged(node, into), _) => log.push(Merge(rule.into(), vec![(node.0, into.0)])),
+            (Step::Postponed(node, ..), _) => log.push(Drop(node.0)),
+            (Step::Restricted(node, colors), _) => {
+                log.push(Restrict(rule.into(), node.0, colors.mask()))
+            }
+        }
+    }
 }
 
 fn split(graph: &Graph, left: &Shrinking, apart: bool) -> Vec<Graph> {

@@ -166,7 +166,7 @@ impl<'a> FlowProgram<'a> {
     ) -> Result<()> {
         task.session.record().columns += self.model.columns.len();
         task.session.record().rows += self.model.rows.len();
-        let mut planes = CuttingPlanes::new(std::mem::take(&mut self.model), solver);
+        let mut planes = CuttingPlanes::new(std::mem::take(&mut self.model), solver, task.session);
         let mut observer = |found: Progress| {
             match found {
                 Progress::Bound(bound) => task.raise_model_bound(bound.value),
