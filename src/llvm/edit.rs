@@ -68,7 +68,8 @@ pub(super) enum Edit {
     },
     /// Leaves an instruction out.
     Erase { instruction: usize },
-    /// Marks registers as read by an instruction, so that later passes keep them up to there.
+    /// Marks registers as read by an instruction, so that later passes keep them up to there, and
+    /// keeps the copies after it in their block.
     Keep {
         instruction: usize,
         registers: Vec<Physical>,

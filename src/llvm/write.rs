@@ -276,6 +276,7 @@ impl Writer<'_> {
 
     /// LLVM takes every edge to leave from the end of its block. So the registers that a side exit
     /// needs are marked as read there, lest they seem dead when the rest of the block reuses them.
+    /// Nor may a later copy into one of them pass for its definition, and sink into a landing pad.
     fn keep_for_side_exits(&mut self) {
         let Lowered {
             function,

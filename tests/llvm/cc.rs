@@ -492,3 +492,26 @@ fn compilers_that_start_together_build_one_plug_in() {
         "{cached}"
     );
 }
+
+/// LLVM would sink such a copy into the landing pad, which expects what the call has left there.
+#[test]
+fn a_copy_after_a_call_that_throws_cannot_sink() {
+    let mir = Sandbox::new().shell(&format!(
+        "{} --target i686 -- -O2 -S {} -o - -mllvm -stop-before=postra-machine-sink",
+        random_cc().display(),
+        project("tests/llvm/throws.cpp").display()
+    ));
+    let throwing = mir
+        .split("\n  bb.")
+        .filter(|block| block.matches("EH_LABEL").count() >= 2);
+    let tails = throwing.filter_map(|block| block.rsplit_once("csr_32"));
+    let copies = tails
+        .flat_map(|(_, tail)| tail.lines())
+        .filter(|line| line.contains(" = COPY "));
+    let copies: Vec<_> = copies.map(str::trim).collect();
+    assert!(copies.len() > 5, "{mir}");
+    assert!(
+        copies.iter().all(|copy| !copy.starts_with("renamable")),
+        "{copies:?}"
+    );
+}

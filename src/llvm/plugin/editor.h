@@ -199,6 +199,11 @@ private:
   void keep() {
     for (unsigned Reg : numbers("registers"))
       instruction()->addOperand(MachineOperand::CreateReg(Reg, /*isDef=*/false, /*isImp=*/true));
+    // LLVM sinks only renamable copies into a successor.
+    for (MachineInstr &MI :
+         make_range(instruction()->getIterator(), instruction()->getParent()->instr_end()))
+      if (MI.isCopy())
+        MI.getOperand(0).setIsRenamable(false);
   }
 
   /// The operand of the debugger's use with this number. A φ gets its instruction now.
