@@ -1,7 +1,8 @@
 //! The summary again, for each group of instances and across seeds.
 
 use super::Table;
-use super::findings::Findings;
+use super::coverage;
+use super::findings::{Findings, Runs};
 use super::summary::{self, median};
 use super::table::decimal;
 use crate::results::Record;
@@ -30,7 +31,7 @@ pub(super) fn groups(findings: &Findings, share: bool) -> Option<Table> {
     }
     let mut whole: Option<Table> = None;
     for (name, group) in groups.iter().filter(|_| groups.len() > 1) {
-        let mut rows = summary::table(group, share).rows.into_iter();
+        let mut rows = summary::table(group, findings, share).rows.into_iter();
         let header = rows.next()?;
         let header = ["group", "method", "instances", "all answer"]
             .into_iter()
@@ -40,6 +41,10 @@ pub(super) fn groups(findings: &Findings, share: bool) -> Option<Table> {
         rows.for_each(|row| {
             whole.push([&[name.to_string(), row[0].clone()], &counts[..], &row[1..]].concat())
         });
+        let notes = coverage::of_costs(group).into_iter();
+        whole
+            .notes
+            .extend(notes.map(|note| format!("Group {name}: {note}")));
     }
     whole
 }
@@ -50,11 +55,26 @@ pub(super) fn seeds(findings: &Findings) -> Option<Table> {
         return None;
     }
     let mut table = Table::new(2, &["method", "total", "least", "median", "greatest"]);
-    let complete = findings.methods.len() * findings.seeds;
-    let all = findings.instances.values().map(|runs| &runs.all);
-    let common = all
-        .filter(|runs| runs.iter().filter(|run| run.cost.is_some()).count() == complete)
+    let run_count = findings.methods.len() * findings.seeds;
+    let is_complete =
+        |runs: &Runs| runs.present().filter(|run| run.cost.is_some()).count() == run_count;
+    let complete = Findings {
+        instances: (findings.instances.iter())
+            .filter(|(_, runs)| is_complete(runs))
+            .map(|(&name, runs)| (name, runs.clone()))
+            .collect(),
+        ..*findings
+    };
+    let common = complete
+        .instances
+        .values()
+        .map(|runs| &runs.all)
         .collect_vec();
+    let left_out = coverage::names(findings, |runs| !is_complete(runs));
+    table.notes.extend(left_out.map(|names| {
+        format!("Left out of the totals by seed, since a run has no answer: {names}.")
+    }));
+    table.notes.extend(coverage::of_costs(&complete));
     let measures: [Measure; 3] = [
         ("proven", 0, |run| f64::from(run.is_proven())),
         ("cost", 0, |run| run.cost.unwrap_or(0) as f64),

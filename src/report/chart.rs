@@ -1,9 +1,12 @@
 //! Line and point charts as SVG. The horizontal axis is always logarithmic.
 
+use super::scale::Scale;
 use itertools::Itertools;
 use plotters::coord::Shift;
 use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::prelude::*;
+use serde::Serialize;
+use std::collections::HashSet;
 
 /// Okabe and Ito's colors, which stay apart for color-blind readers. Later series are dashed too.
 const COLORS: [RGBColor; 7] = [
@@ -21,12 +24,15 @@ const SIZE: (u32, u32) = (760, 420);
 const LEGEND_ROW: u32 = 20;
 /// Points that fall in one cell of a grid this fine are drawn once, which keeps files small.
 const CELLS: f64 = 300.0;
+const NOTE_ROW: u32 = 16;
+/// The characters that fit in one row of a note.
+const NOTE_WIDTH: usize = 110;
 const FONT: &str = "sans-serif";
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 pub(super) enum Kind {
     /// Each value holds until the next point.
     Steps,
@@ -39,13 +45,30 @@ pub(super) enum Kind {
 /// No run gives more. On an axis that overflows, plotters would look for ticks for ever.
 const MAX_VALUE: f64 = 1e30;
 
+#[derive(Serialize)]
+pub(super) struct Point {
+    pub x: f64,
+    pub y: f64,
+    /// The instance that it stands for, if it stands for one.
+    pub instance: Option<String>,
+}
+
+impl From<(f64, f64)> for Point {
+    fn from((x, y): (f64, f64)) -> Self {
+        let instance = None;
+        Self { x, y, instance }
+    }
+}
+
+#[derive(Serialize)]
 pub(super) struct Series {
     pub label: String,
     /// Chooses the color and the marker, so that a method looks the same in every figure.
     pub style: usize,
-    pub points: Vec<(f64, f64)>,
+    pub points: Vec<Point>,
 }
 
+#[derive(Serialize)]
 pub(super) struct Chart {
     pub title: String,
     pub x_label: String,
@@ -53,6 +76,8 @@ pub(super) struct Chart {
     pub y_is_logarithmic: bool,
     pub kind: Kind,
     pub series: Vec<Series>,
+    /// What the figure covers, printed below the legend.
+    pub notes: Vec<String>,
 }
 
 fn tick(value: &f64) -> String {
@@ -81,6 +106,17 @@ fn shown(text: &str, most: usize) -> String {
     head.iter().chain(&['…']).chain(tail).collect()
 }
 
+/// A note in rows that fit the figure.
+fn wrapped(note: &str) -> Vec<String> {
+    let join =
+        |row: String, word: String| match row.chars().chain(word.chars()).count() < NOTE_WIDTH {
+            true => Ok(format!("{row} {word}")),
+            false => Err((row, word)),
+        };
+    let words = note.split(' ').map(|word| shown(word, NOTE_WIDTH));
+    words.coalesce(join).collect()
+}
+
 fn marker(area: &Area, at: (i32, i32), style: usize, size: i32) -> Drawn {
     let color = COLORS[style % COLORS.len()];
     match style % 4 {
@@ -105,7 +141,7 @@ fn line(area: &Area, points: Vec<(i32, i32)>, style: usize) -> Drawn {
 }
 
 impl Chart {
-    fn extent(&self, axis: impl Fn(&(f64, f64)) -> f64) -> (f64, f64) {
+    fn extent(&self, axis: impl Fn(&Point) -> f64) -> (f64, f64) {
         let values = self
             .series
             .iter()
@@ -114,8 +150,10 @@ impl Chart {
         values.minmax().into_option().unwrap_or((1.0, 1.0))
     }
 
-    fn draw<Y>(&self, root: &Area, plot: &Area, x: (f64, f64), y: Y) -> Drawn
+    fn draw<X, Y>(&self, root: &Area, plot: &Area, x_range: X, y: Y) -> Drawn
     where
+        X: AsRangedCoord<Value = f64>,
+        X::CoordDescType: ValueFormatter<f64>,
         Y: AsRangedCoord<Value = f64>,
         Y::CoordDescType: ValueFormatter<f64>,
     {
@@ -125,7 +163,8 @@ impl Chart {
             .margin_right(28)
             .x_label_area_size(46)
             .y_label_area_size(80)
-            .build_cartesian_2d((x.0..x.1).log_scale(), y)?;
+            .build_cartesian_2d(x_range, y)?;
+        let x = (chart.x_range().start, chart.x_range().end);
         (chart.configure_mesh())
             .light_line_style(TRANSPARENT)
             .bold_line_style(RGBColor(225, 225, 225))
@@ -143,18 +182,11 @@ impl Chart {
             ))?;
         }
         for Series { style, points, .. } in &self.series {
-            let pixels = points.iter().map(|point| chart.backend_coord(point));
-            let cell = |&(x, y): &(i32, i32)| {
-                [x, y].map(|at| (f64::from(at) * CELLS / f64::from(SIZE.0)) as i32)
-            };
-            let mut pixels = pixels.collect_vec();
+            let pixels = points
+                .iter()
+                .map(|point| chart.backend_coord(&(point.x, point.y)));
+            let pixels = pixels.dedup().collect_vec();
             let last = pixels.last().copied();
-            pixels = pixels
-                .into_iter()
-                .unique_by(cell)
-                .chain(last)
-                .dedup()
-                .collect();
             let (size, stride) = match self.kind {
                 Kind::Points => (6, 1),
                 Kind::Scatter => (3, 1),
@@ -171,7 +203,7 @@ impl Chart {
                     .tuple_windows()
                     .flat_map(|(a, b)| [(b.0, a.1), *b]);
                 let end =
-                    last.map(|(_, height)| (chart.backend_coord(&(x.1, points[0].1)).0, height));
+                    last.map(|(_, height)| (chart.backend_coord(&(x.1, points[0].y)).0, height));
                 line(
                     root,
                     pixels
@@ -213,47 +245,82 @@ impl Chart {
         Ok(())
     }
 
-    /// The SVG, unless there is no point to draw.
-    pub fn svg(mut self) -> Option<String> {
+    /// Keeps what can be seen: finite points, one for each cell of a fine grid, and each line's end.
+    pub fn visible(mut self) -> Option<Self> {
         for series in &mut self.series {
-            series
-                .points
-                .retain(|point| point.0.abs() < MAX_VALUE && point.1.abs() < MAX_VALUE);
+            (series.points).retain(|point| point.x.abs() < MAX_VALUE && point.y.abs() < MAX_VALUE);
         }
         self.series.retain(|series| !series.points.is_empty());
-        self.series.first()?;
-        let (mut x, mut y) = (self.extent(|point| point.0), self.extent(|point| point.1));
+        let is_logarithmic = self.y_is_logarithmic;
+        let height = |point: &Point| {
+            if is_logarithmic {
+                point.y.ln()
+            } else {
+                point.y
+            }
+        };
+        let (x, y) = (self.extent(|point| point.x.ln()), self.extent(height));
+        let cell = |at: f64, (low, high): (f64, f64)| (CELLS * (at - low) / (high - low)) as i32;
+        for Series { points, .. } in &mut self.series {
+            if points.len() as f64 > CELLS {
+                let (last, mut taken) = (points.pop(), HashSet::new());
+                points
+                    .retain(|point| taken.insert((cell(point.x.ln(), x), cell(height(point), y))));
+                points.extend(last);
+            }
+        }
+        (!self.series.is_empty()).then_some(self)
+    }
+
+    /// The horizontal and the vertical scale.
+    pub fn scales(&self) -> [Scale; 2] {
+        let (mut x, mut y) = (self.extent(|point| point.x), self.extent(|point| point.y));
         if self.kind == Kind::Scatter {
             x = (x.0.min(y.0), x.1.max(y.1));
             y = x;
         }
-        let padded = |(low, high): (f64, f64)| {
-            let margin = (high / low).max(4.0).powf(0.04);
-            (low / margin, high.max(2.0 * low) * margin)
+        let vertical = match self.y_is_logarithmic {
+            true => Scale::logarithmic(y),
+            false => Scale::linear(y.0.min(0.0) * 1.05, y.1.max(1.0) * 1.05),
         };
+        [Scale::logarithmic(x), vertical]
+    }
+
+    /// The SVG of a chart that is [`visible`](Self::visible).
+    pub fn svg(&self) -> String {
+        let [x, y] = self.scales();
         let (mut text, rows) = (
             String::new(),
             self.series.len().div_ceil(self.legend_columns()) as u32,
         );
-        let root = SVGBackend::with_string(&mut text, (SIZE.0, SIZE.1 + LEGEND_ROW * rows + 8))
-            .into_drawing_area();
+        let notes = self
+            .notes
+            .iter()
+            .flat_map(|note| wrapped(note))
+            .collect_vec();
+        let notes_top = SIZE.1 + LEGEND_ROW * rows + 8;
+        let root = SVGBackend::with_string(
+            &mut text,
+            (SIZE.0, notes_top + NOTE_ROW * notes.len() as u32),
+        )
+        .into_drawing_area();
         let (plot, legend) = root.split_vertically(SIZE.1);
         let drawn = root
             .fill(&WHITE)
             .and_then(|()| match self.y_is_logarithmic {
-                true => self.draw(
-                    &root,
-                    &plot,
-                    padded(x),
-                    (padded(y).0..padded(y).1).log_scale(),
-                ),
-                false => self.draw(&root, &plot, padded(x), y.0.min(0.0)..y.1.max(1.0) * 1.05),
+                true => self.draw(&root, &plot, x.as_logarithmic(), y.as_logarithmic()),
+                false => self.draw(&root, &plot, x.as_logarithmic(), y.as_linear()),
             });
         drawn
             .and_then(|()| self.legend(&legend))
+            .and_then(|()| {
+                let tops = (notes_top as i32..).step_by(NOTE_ROW as usize);
+                let mut rows = notes.into_iter().zip(tops);
+                rows.try_for_each(|(row, top)| root.draw(&Text::new(row, (24, top), (FONT, 14))))
+            })
             .and_then(|()| root.present())
             .expect("a string accepts a drawing");
         drop((root, plot, legend));
-        Some(text)
+        text
     }
 }

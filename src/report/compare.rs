@@ -1,6 +1,7 @@
 //! Two methods, or one method in two results folders, instance by instance.
 
 use super::Table;
+use super::coverage;
 use super::figures::MIN_SECONDS;
 use super::findings::{Findings, Runs};
 use super::summary::mean;
@@ -111,6 +112,20 @@ fn largest(answered: &[Pair], what: &str, change: impl Fn(&Pair) -> f64) -> Stri
     }
 }
 
+/// What qualifies the two total costs.
+fn caveats(pairs: &[Pair]) -> Vec<String> {
+    let names = pairs.iter().map(|[a, _]| a.instance.clone()).collect_vec();
+    let runs = pairs.iter().map(|pair| Runs {
+        typical: pair.map(Some).into(),
+        all: pair.to_vec(),
+    });
+    coverage::of_costs(&Findings {
+        methods: &["A".into(), "B".into()],
+        seeds: 1,
+        instances: names.iter().map(String::as_str).zip(runs).collect(),
+    })
+}
+
 pub(crate) fn compare(sides: [Side; 2]) -> Result<Comparison> {
     let [first, second] = sides.map(|side| &side.results.manifest);
     if first.targets != second.targets {
@@ -196,6 +211,7 @@ pub(crate) fn compare(sides: [Side; 2]) -> Result<Comparison> {
             answered.iter().filter(is_cut_off).count(),
         );
     }
+    text.extend(caveats(&pairs).iter().map(|note| escape(note) + "\n"));
     text += &largest(&answered, "largest changes in time", |pair| {
         speed_up(pair).ln().abs()
     });

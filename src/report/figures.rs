@@ -1,7 +1,9 @@
 //! What each figure shows.
 
-use super::chart::{Chart, DASHED, Kind, Series};
+use super::chart::{Chart, DASHED, Kind, Point, Series};
+use super::coverage;
 use super::findings::{Findings, Runs};
+use super::scale::Scale;
 use super::summary::median;
 use crate::results::Record;
 use itertools::Itertools;
@@ -9,23 +11,47 @@ use itertools::Itertools;
 /// Times are measured no finer, and a logarithmic axis has no 0.
 pub(super) const MIN_SECONDS: f64 = 1e-5;
 
+#[derive(serde::Serialize)]
 pub(super) struct Figure {
     /// The file's name, without `.svg`.
-    pub name: &'static str,
+    pub name: String,
     pub caption: &'static str,
     pub svg: String,
+    /// The page draws it again, to fit the window and to name what the pointer is on.
+    chart: Chart,
+    scales: [Scale; 2],
+}
+
+impl Figure {
+    /// The figure, unless the chart has no point to draw.
+    pub fn new(name: &str, caption: &'static str, chart: Chart) -> Option<Self> {
+        let chart = chart.visible()?;
+        let (name, svg) = (name.into(), chart.svg());
+        Some(Self {
+            name,
+            caption,
+            svg,
+            scales: chart.scales(),
+            chart,
+        })
+    }
 }
 
 fn seconds(run: &Record) -> f64 {
     run.seconds.max(MIN_SECONDS)
 }
 
-/// For each value, in order, how many are at most that, times `unit`.
-fn cumulative(values: impl Iterator<Item = f64>, unit: f64) -> Vec<(f64, f64)> {
-    let sorted = values.sorted_by(f64::total_cmp);
+fn point(run: &Record, x: f64, y: f64) -> Point {
+    let instance = Some(run.instance.clone());
+    Point { x, y, instance }
+}
+
+/// For each run's value, in order, how many are at most that, times `unit`.
+fn cumulative<'a>(values: impl Iterator<Item = (&'a Record, f64)>, unit: f64) -> Vec<Point> {
+    let sorted = values.sorted_by(|a, b| a.1.total_cmp(&b.1));
     sorted
         .zip(1..)
-        .map(|(value, count)| (value, f64::from(count) * unit))
+        .map(|((run, value), count)| point(run, value, f64::from(count) * unit))
         .collect()
 }
 
@@ -37,11 +63,12 @@ fn chart(kind: Kind, [title, x_label, y_label]: [&str; 3], series: Vec<Series>) 
         y_is_logarithmic: false,
         kind,
         series,
+        notes: Vec::new(),
     }
 }
 
 impl Findings<'_> {
-    fn by_method(&self, points: impl Fn(usize) -> Vec<(f64, f64)>) -> Vec<Series> {
+    fn by_method(&self, points: impl Fn(usize) -> Vec<Point>) -> Vec<Series> {
         let series = |(style, label): (usize, &String)| Series {
             label: label.clone(),
             style,
@@ -53,7 +80,9 @@ impl Findings<'_> {
     fn proven_over_time(&self) -> Chart {
         let series = self.by_method(|method| {
             cumulative(
-                self.of(method).filter(|run| run.is_proven()).map(seconds),
+                self.of(method)
+                    .filter(|run| run.is_proven())
+                    .map(|run| (run, seconds(run))),
                 1.0,
             )
         });
@@ -69,46 +98,77 @@ impl Findings<'_> {
         )
     }
 
-    /// The share of all instances on which a method's `measure` is within a factor of the best.
-    fn profile(&self, labels: [&str; 3], measure: impl Fn(&Record) -> Option<f64>) -> Chart {
-        let least = |runs: &Runs| runs.present().filter_map(&measure).min_by(f64::total_cmp);
-        let best = self.instances.values().map(least).collect_vec();
+    /// The share of `instances` on which a method's `measure` is within a factor of the `best`.
+    fn profile(
+        &self,
+        labels: [&str; 3],
+        instances: &[&Runs],
+        measure: impl Fn(&Record) -> Option<f64>,
+        best: impl Fn(&Runs) -> Option<f64>,
+    ) -> Chart {
         let series = self.by_method(|method| {
-            let ratio = |(runs, best): (&Runs, &Option<f64>)| {
-                Some(measure(runs.typical[method]?)? / (*best)?)
-            };
-            cumulative(
-                self.instances.values().zip(&best).filter_map(ratio),
-                100.0 / best.len() as f64,
-            )
+            let ratios = instances.iter().filter_map(|runs| {
+                let run = runs.typical[method]?;
+                Some((run, measure(run)? / best(runs)?))
+            });
+            cumulative(ratios, 100.0 / instances.len() as f64)
         });
         chart(Kind::Steps, labels, series)
     }
 
+    fn time_profile(&self) -> Chart {
+        let proof = |run: &Record| run.is_proven().then(|| seconds(run));
+        self.profile(
+            [
+                "Performance profile: time to a proof",
+                "factor of the fastest proof's time",
+                &format!("% of all {} instances", self.instances.len()),
+            ],
+            &self.instances.values().collect_vec(),
+            proof,
+            |runs| runs.present().filter_map(proof).min_by(f64::total_cmp),
+        )
+    }
+
+    fn cost_profile(&self) -> Chart {
+        let common = self.common();
+        let shifted = |cost: Option<u64>| cost.map(|cost| cost as f64 + 1.0);
+        let mut chart = self.profile(
+            [
+                "Performance profile: cost",
+                "factor of the least cost (each plus 1)",
+                &format!("% of the {} instances that all answer", common.len()),
+            ],
+            &common,
+            |run| shifted(run.cost),
+            |runs| shifted(runs.best()),
+        );
+        chart.notes.extend(coverage::unanswered(self));
+        chart.notes.extend(coverage::outside(self));
+        chart
+    }
+
+    /// The summary's `above best %` against its `total seconds`.
     fn quality_against_time(&self) -> Chart {
         let common = self.common();
-        let least = |runs: &&Runs| runs.present().filter_map(|run| run.cost).min();
-        let best = common.iter().filter_map(least).sum::<u64>() as f64;
         let series = self.by_method(|method| {
-            let runs = || common.iter().filter_map(|runs| runs.typical[method]);
-            let cost = runs().filter_map(|run| run.cost).sum::<u64>() as f64;
-            Vec::from_iter(
-                (best > 0.0).then(|| (runs().map(seconds).sum(), 100.0 * (cost / best - 1.0))),
-            )
+            let runs = common.iter().filter_map(|runs| runs.typical[method]);
+            let time = runs.map(|run| run.seconds).sum::<f64>().max(MIN_SECONDS);
+            Vec::from_iter(self.above_best(method).map(|above| (time, above).into()))
         });
         let title = format!(
             "Quality against time, on the {} instances that all answer",
             common.len()
         );
-        chart(
-            Kind::Points,
-            [
-                &title,
-                "total seconds",
-                "total cost above the best found, %",
-            ],
-            series,
-        )
+        let labels = [
+            &title,
+            "total seconds",
+            "total cost above the best found, %",
+        ];
+        Chart {
+            notes: coverage::of_costs(self),
+            ..chart(Kind::Points, labels, series)
+        }
     }
 
     fn scatter(&self, [first, second]: [usize; 2]) -> Chart {
@@ -117,6 +177,7 @@ impl Findings<'_> {
             .values()
             .filter_map(|runs| runs.typical[first].zip(runs.typical[second]));
         let outcomes = pairs.into_group_map_by(|(a, b)| match a.cost.zip(b.cost) {
+            Some(_) if !(a.outside.is_empty() && b.outside.is_empty()) => 3,
             Some((a, b)) => a.cmp(&b) as i8,
             None => 2,
         });
@@ -125,6 +186,7 @@ impl Findings<'_> {
             (-1, "the horizontal method is cheaper"),
             (1, "the vertical method is cheaper"),
             (2, "one or both have no answer"),
+            (3, "a cost from outside the model"),
         ];
         let series = labels
             .into_iter()
@@ -134,7 +196,7 @@ impl Findings<'_> {
                     .get(&outcome)
                     .into_iter()
                     .flatten()
-                    .map(|(a, b)| (seconds(a), seconds(b)))
+                    .map(|(a, b)| point(a, seconds(a), seconds(b)))
                     .collect_vec();
                 Series {
                     label: format!("{label} ({})", points.len()),
@@ -166,7 +228,9 @@ impl Findings<'_> {
             let middle = |bin: Vec<(usize, f64)>| {
                 median(bin.iter().map(|run| run.0 as f64)).zip(median(bin.iter().map(|run| run.1)))
             };
-            bins.filter_map(|(_, bin)| middle(bin)).collect()
+            bins.filter_map(|(_, bin)| middle(bin))
+                .map(Point::from)
+                .collect()
         });
         Chart {
             y_is_logarithmic: true,
@@ -197,7 +261,7 @@ impl Findings<'_> {
                             .ok()
                             .filter(|number| number.is_finite())
                     };
-                    Some((number(0)?.max(MIN_SECONDS), number(field)?))
+                    Some(Point::from((number(0)?.max(MIN_SECONDS), number(field)?)))
                 };
                 let points = run.progress.split(' ').filter_map(point).collect();
                 series.push(Series {
@@ -227,23 +291,6 @@ impl Findings<'_> {
             .max_by_key(|(_, runs)| news(runs))
             .map(|(name, _)| *name));
         let pair = pair.or((self.methods.len() > 1).then_some([0, 1]));
-        let share = "% of all instances";
-        let by_time = self.profile(
-            [
-                "Performance profile: time to a proof",
-                "factor of the fastest proof's time",
-                share,
-            ],
-            |run| run.is_proven().then(|| seconds(run)),
-        );
-        let by_cost = self.profile(
-            [
-                "Performance profile: cost",
-                "factor of the least cost (each plus 1)",
-                share,
-            ],
-            |run| run.cost.map(|cost| cost as f64 + 1.0),
-        );
         let charts = [
             (
                 "proven",
@@ -253,12 +300,12 @@ impl Findings<'_> {
             (
                 "profile-time",
                 "An instance that a method does not prove keeps its line below 100%.",
-                Some(by_time),
+                Some(self.time_profile()),
             ),
             (
                 "profile-cost",
-                "An instance that a method does not answer keeps its line below 100%.",
-                Some(by_cost),
+                "Higher and further left is better.",
+                Some(self.cost_profile()),
             ),
             (
                 "quality",
@@ -281,13 +328,8 @@ impl Findings<'_> {
                 instance.map(|name| self.progress(name)),
             ),
         ];
-        let drawn = |(name, caption, chart): (_, _, Option<Chart>)| {
-            Some(Figure {
-                name,
-                caption,
-                svg: chart?.svg()?,
-            })
-        };
+        let drawn =
+            |(name, caption, chart): (_, _, Option<Chart>)| Figure::new(name, caption, chart?);
         charts.into_iter().filter_map(drawn).collect()
     }
 }

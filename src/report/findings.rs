@@ -21,6 +21,11 @@ pub(super) struct Findings<'a> {
     pub instances: BTreeMap<&'a str, Runs<'a>>,
 }
 
+/// By how many percent a cost exceeds another, unless that is 0.
+pub(super) fn excess(cost: u64, optimum: u64) -> Option<f64> {
+    (optimum > 0).then(|| 100.0 * (cost as f64 - optimum as f64) / optimum as f64)
+}
+
 impl Record {
     pub(super) fn is_proven(&self) -> bool {
         matches!(self.status, Status::Optimal | Status::Infeasible)
@@ -30,6 +35,27 @@ impl Record {
 impl<'a> Runs<'a> {
     pub fn present(&self) -> impl Iterator<Item = &'a Record> {
         self.all.iter().copied()
+    }
+
+    /// The cost of a method's typical run.
+    pub fn cost(&self, method: usize) -> Option<u64> {
+        self.typical[method]?.cost
+    }
+
+    /// Whether a method's typical run uses moves outside the model.
+    pub fn is_outside(&self, method: usize) -> bool {
+        self.typical[method].is_some_and(|run| !run.outside.is_empty())
+    }
+
+    /// Whether every method has an answer, so that the instance counts in the totals.
+    pub fn is_common(&self) -> bool {
+        (0..self.typical.len()).all(|method| self.cost(method).is_some())
+    }
+
+    /// The least cost found: inside the model, if any is.
+    pub fn best(&self) -> Option<u64> {
+        let inside = self.cheapest().map(|(cost, _)| cost);
+        inside.or_else(|| self.present().filter_map(|run| run.cost).min())
     }
 
     /// An allocation with moves outside the model says nothing about its optimum.
@@ -107,11 +133,21 @@ impl<'a> Findings<'a> {
 
     /// The instances on which every method has an answer.
     pub fn common(&self) -> Vec<&Runs<'a>> {
-        let has_answer = |run: &Option<&Record>| run.is_some_and(|run| run.cost.is_some());
-        self.instances
-            .values()
-            .filter(|runs| runs.typical.iter().all(has_answer))
-            .collect()
+        let all = self.instances.values();
+        all.filter(|runs| runs.is_common()).collect()
+    }
+
+    /// By how many percent a method's total cost exceeds the best found, on the common instances.
+    pub fn above_best(&self, method: usize) -> Option<f64> {
+        let common = self.common().into_iter();
+        let costs = common.clone().filter_map(|runs| runs.cost(method));
+        excess(costs.sum(), common.filter_map(Runs::best).sum())
+    }
+
+    /// On how many of the common instances a method's cost comes from outside the model.
+    pub fn outside(&self, method: usize) -> usize {
+        let common = self.common().into_iter();
+        common.filter(|runs| runs.is_outside(method)).count()
     }
 
     pub fn contradictions(&self) -> Vec<String> {

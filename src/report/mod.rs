@@ -3,11 +3,13 @@
 mod breakdown;
 mod chart;
 pub(crate) mod compare;
+mod coverage;
 mod figures;
 mod findings;
 pub(crate) mod gap;
 mod page;
 mod parts;
+mod scale;
 mod summary;
 mod table;
 
@@ -16,6 +18,7 @@ pub(crate) use table::Table;
 use crate::results::Results;
 use crate::{Error, Result, files};
 use findings::Findings;
+use std::collections::HashSet;
 use std::path::Path;
 
 /// What a full report shows where there is a choice.
@@ -32,10 +35,12 @@ pub(crate) struct Choices {
     instance: Option<String>,
 }
 
-/// The tables by their files' names, the summary first, and the notes on the summary.
-fn tables(findings: &Findings, share: bool) -> (Vec<(&'static str, Table)>, String) {
+/// The tables by their files' names, the summary first.
+fn tables(findings: &Findings, share: bool) -> Vec<(&'static str, Table)> {
+    let mut summary = summary::table(findings, findings, share);
+    summary.notes = summary::notes(findings);
     let tables = [
-        ("summary", Some(summary::table(findings, share))),
+        ("summary", Some(summary)),
         ("parts", parts::table(findings)),
         ("groups", breakdown::groups(findings, share)),
         ("seeds", breakdown::seeds(findings)),
@@ -43,25 +48,19 @@ fn tables(findings: &Findings, share: bool) -> (Vec<(&'static str, Table)>, Stri
     let present = tables
         .into_iter()
         .filter_map(|(name, table)| Some((name, table?)));
-    (
-        present.collect(),
-        summary::notes(findings) + &parts::outside_notes(findings),
-    )
+    present.collect()
 }
 
-fn write_tables(
-    findings: &Findings,
-    tables: &[(&str, Table)],
-    notes: &str,
-    folder: &Path,
-) -> Result<String> {
-    let mut markdown = format!("{}\n", tables[0].1.markdown());
-    markdown.extend(notes.lines().map(|line| table::escape(line) + "\n"));
-    markdown.extend(
-        tables[1..]
-            .iter()
-            .map(|(_, table)| format!("\n{}", table.markdown())),
-    );
+fn write_tables(findings: &Findings, tables: &[(&str, Table)], folder: &Path) -> Result<String> {
+    let mut said = HashSet::new();
+    let mut sections = Vec::new();
+    for (_, table) in tables {
+        let new = table.notes.iter().filter(|&note| said.insert(note));
+        let notes: String = new.map(|note| table::escape(note) + "\n").collect();
+        sections.extend([table.markdown(), notes]);
+    }
+    sections.retain(|section| !section.is_empty());
+    let mut markdown = sections.join("\n");
     for (title, lines) in [
         ("CONTRADICTIONS", findings.contradictions()),
         ("Errors", findings.errors()),
@@ -78,16 +77,19 @@ fn write_tables(
     files::write(&folder.join("summary.md"), &markdown)?;
     for (name, table) in tables {
         files::write(&folder.join(format!("{name}.csv")), table.csv())?;
-        files::write(&folder.join(format!("{name}.tex")), table.latex(notes))?;
+        files::write(&folder.join(format!("{name}.tex")), table.latex())?;
     }
+    files::write(
+        &folder.join("left-out.csv"),
+        coverage::left_out(findings).csv(),
+    )?;
     Ok(markdown)
 }
 
 /// Writes the tables into `folder` as Markdown, CSV and LaTeX, and returns the Markdown.
 pub(crate) fn write(results: &Results, folder: &Path) -> Result<String> {
     let findings = Findings::new(results);
-    let (tables, notes) = tables(&findings, false);
-    write_tables(&findings, &tables, &notes, folder)
+    write_tables(&findings, &tables(&findings, false), folder)
 }
 
 /// Writes the tables, the figures and the page, and returns the Markdown.
@@ -102,7 +104,7 @@ pub(crate) fn write_all(results: &Results, folder: &Path, choices: &Choices) -> 
         let known: Vec<&str> = findings.instances.keys().map(AsRef::as_ref).collect();
         return Err(Error::unknown("instance", name, &known));
     }
-    let (tables, notes) = tables(&findings, choices.share);
+    let tables = tables(&findings, choices.share);
     let figures = findings.figures(pair, instance);
     for figure in &figures {
         files::write(
@@ -112,9 +114,9 @@ pub(crate) fn write_all(results: &Results, folder: &Path, choices: &Choices) -> 
     }
     files::write(
         &folder.join("report.html"),
-        page::render(results, &findings, &tables, &notes, &figures),
+        page::render(results, &findings, &tables, &figures, folder),
     )?;
-    write_tables(&findings, &tables, &notes, folder)
+    write_tables(&findings, &tables, folder)
 }
 
 /// Fails if two runs contradict each other, or if any ended in an error.

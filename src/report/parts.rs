@@ -1,6 +1,7 @@
 //! For functions: each method's cost by part, and its median.
 
 use super::Table;
+use super::coverage;
 use super::findings::{Findings, Runs};
 use super::summary::median;
 use super::table::decimal;
@@ -24,23 +25,6 @@ pub(super) fn table(findings: &Findings) -> Option<Table> {
         let first = [method.clone(), decimal(Some(middle), 1)];
         table.push(first.into_iter().chain(totals).collect_vec());
     }
+    table.notes = coverage::of_costs(findings);
     Some(table)
-}
-
-/// A line for each method whose allocations leave the set of moves.
-pub(super) fn outside_notes(findings: &Findings) -> String {
-    let note = |(index, method): (usize, &String)| {
-        let runs = findings.of(index);
-        let count = runs.filter(|run| !run.outside.is_empty()).count();
-        (count > 0).then(|| format!(
-            "{} uses moves outside the model on {count} of the functions; there it can cost less than the optimum.\n",
-            method
-        ))
-    };
-    findings
-        .methods
-        .iter()
-        .enumerate()
-        .filter_map(note)
-        .collect()
 }

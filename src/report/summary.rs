@@ -1,7 +1,8 @@
 //! The quality/time table: one row for each method.
 
 use super::Table;
-use super::findings::{Findings, Runs};
+use super::coverage;
+use super::findings::{Findings, Runs, excess};
 use super::table::decimal;
 use crate::core::Evidence;
 use crate::results::Record;
@@ -39,10 +40,6 @@ pub(super) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
 /// The geometric mean of the values plus `shift`, less `shift`: neither tiny nor huge ones rule it.
 fn shifted_mean(values: impl Iterator<Item = f64>, shift: f64) -> Option<f64> {
     mean(values.map(|value| (value + shift).ln())).map(|log| (log.exp() - shift).max(0.0))
-}
-
-fn excess(cost: u64, optimum: u64) -> Option<f64> {
-    (optimum > 0).then(|| 100.0 * (cost as f64 - optimum as f64) / optimum as f64)
 }
 
 fn row(findings: &Findings, common: &[&Runs], method: usize) -> [String; 12] {
@@ -107,35 +104,42 @@ fn unanswered(findings: &Findings, method: &str) -> Option<String> {
     let reasons = reasons
         .map(|(count, reason)| format!("{count} {reason}"))
         .join(", ");
-    (!reasons.is_empty()).then(|| format!("No answer from {method}: {reasons}.\n"))
+    (!reasons.is_empty()).then(|| format!("No answer from {method}: {reasons}."))
 }
 
 /// With `share`, the table also has each cost as a share of the affinities' weight.
-pub(super) fn table(findings: &Findings, share: bool) -> Table {
+/// `findings` is `whole` or a part of it; `whole` decides the columns, so that all parts have the same.
+pub(super) fn table(findings: &Findings, whole: &Findings, share: bool) -> Table {
     let (common, width) = (findings.common(), HEADER.len() - usize::from(!share));
+    let mut table = Table::new(1, &HEADER[..width]);
+    let methods = 0..findings.methods.len();
+    for method in methods.clone() {
+        table.push(&row(findings, &common, method)[..width]);
+    }
     let is_certified = |run: &&Record| run.evidence == Some(Evidence::Certified);
-    let certified =
-        (0..findings.methods.len()).map(|method| findings.of(method).filter(is_certified).count());
-    let certified = certified.collect_vec();
-    let has_certified = certified.iter().any(|&count| count > 0);
-    let header = HEADER[..width]
-        .iter()
-        .copied()
-        .chain(has_certified.then_some("certified"));
-    let mut table = Table::new(1, &header.collect_vec());
-    for (method, count) in certified.into_iter().enumerate() {
-        let cells = row(findings, &common, method).into_iter().take(width);
-        table.push(
-            cells
-                .chain(has_certified.then(|| count.to_string()))
-                .collect_vec(),
-        );
+    let certified = |method| findings.of(method).filter(is_certified).count();
+    if methods
+        .clone()
+        .any(|method| whole.of(method).any(|run| is_certified(&run)))
+    {
+        table.add_column("certified", |method| certified(method).to_string());
+    }
+    // Where every optimum is proven, this is the total excess.
+    if whole.common().iter().any(|runs| runs.optimum().is_none()) {
+        table.add_column("above best %", |method| {
+            decimal(findings.above_best(method), 2)
+        });
+    }
+    if methods.clone().any(|method| whole.outside(method) > 0) {
+        table.add_column("outside model", |method| {
+            findings.outside(method).to_string()
+        });
     }
     table
 }
 
 /// Plain lines that say which instances each column covers.
-pub(super) fn notes(findings: &Findings) -> String {
+pub(super) fn notes(findings: &Findings) -> Vec<String> {
     let common = findings.common();
     let optima = common
         .iter()
@@ -156,11 +160,10 @@ pub(super) fn notes(findings: &Findings) -> String {
             findings.seeds
         );
     }
-    notes.extend(
-        findings
-            .methods
-            .iter()
-            .filter_map(|method| unanswered(findings, method)),
-    );
-    notes
+    let methods = findings.methods.iter();
+    (notes.lines().map(String::from))
+        .chain(methods.filter_map(|method| unanswered(findings, method)))
+        .chain(coverage::of_costs(findings))
+        .chain(coverage::of_excess_and_time(findings))
+        .collect()
 }

@@ -7,6 +7,8 @@ use tabled::settings::{Alignment, Style};
 pub(crate) struct Table {
     pub(super) labels: usize,
     pub(super) rows: Vec<Vec<String>>,
+    /// What the numbers cover. They go wherever the table goes.
+    pub(super) notes: Vec<String>,
 }
 
 /// Users' text as Markdown that shows just that text.
@@ -51,11 +53,23 @@ pub(super) fn decimal(value: Option<f64>, decimals: usize) -> String {
 impl Table {
     pub fn new(labels: usize, header: &[&str]) -> Self {
         let rows = vec![header.iter().map(ToString::to_string).collect()];
-        Self { labels, rows }
+        Self {
+            labels,
+            rows,
+            notes: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, row: impl Into<Vec<String>>) {
         self.rows.push(row.into());
+    }
+
+    /// Adds a last column, whose cells are asked for by their row's position below the header.
+    pub(super) fn add_column(&mut self, header: &str, cell: impl Fn(usize) -> String) {
+        self.rows[0].push(header.into());
+        for (index, row) in self.rows[1..].iter_mut().enumerate() {
+            row.push(cell(index));
+        }
     }
 
     /// Aligned, so that it reads well in a terminal too.
@@ -74,8 +88,8 @@ impl Table {
         format!("{table}\n")
     }
 
-    /// A `tabular` for the package booktabs, under the notes as comments.
-    pub fn latex(&self, notes: &str) -> String {
+    /// A `tabular` for the package booktabs, with the notes as its last rows.
+    pub fn latex(&self) -> String {
         let line = |row: &Vec<String>| {
             let cells = row.iter().map(|cell| {
                 if cell.is_empty() {
@@ -86,25 +100,35 @@ impl Table {
             });
             cells.collect::<Vec<_>>().join(" & ") + " \\\\\n"
         };
-        let comments = notes
-            .split(char::is_control)
-            .filter(|note| !note.is_empty());
-        let comments: String = comments
-            .map(|note| format!("% {}\n", note.replace('^', " ")))
-            .collect();
+        let count = self.rows[0].len();
+        let widest = |column: usize| self.rows.iter().map(move |row| row[column].len()).max();
+        // A character is about half an em wide, and one em parts two columns.
+        let ems = (0..count).filter_map(widest).sum::<usize>() * 2 / 5 + count;
+        let note = |note: &String| {
+            let text = latex_text(note);
+            format!("\\multicolumn{{{count}}}{{p{{{ems}em}}}}{{\\footnotesize {text}}} \\\\\n")
+        };
+        let notes: String = self.notes.iter().map(note).collect();
         let columns = "l".repeat(self.labels) + &"r".repeat(self.rows[0].len() - self.labels);
         let (header, body) = (
             line(&self.rows[0]),
             self.rows[1..].iter().map(line).collect::<String>(),
         );
         format!(
-            "{comments}\\begin{{tabular}}{{{columns}}}\n\\toprule\n{header}\\midrule\n{body}\\bottomrule\n\\end{{tabular}}\n"
+            "\\begin{{tabular}}{{{columns}}}\n\\toprule\n{header}\\midrule\n{body}\\bottomrule\n{notes}\\end{{tabular}}\n"
         )
     }
 
+    /// The notes, if any, stand in the first row of a last column, where no reader of CSV trips on them.
     pub fn csv(&self) -> Vec<u8> {
         let mut writer = csv::Writer::from_writer(Vec::new());
+        let mut notes = [
+            "notes".into(),
+            crate::results::as_text(&self.notes.join(" ")),
+        ]
+        .into_iter();
         for row in &self.rows {
+            let note = (!self.notes.is_empty()).then(|| notes.next().unwrap_or_default());
             let cells = row
                 .iter()
                 .enumerate()
@@ -113,7 +137,7 @@ impl Table {
                     false => cell.clone(),
                 });
             writer
-                .write_record(cells)
+                .write_record(cells.chain(note))
                 .expect("every row has the header's length");
         }
         writer.into_inner().expect("memory accepts writes")

@@ -98,7 +98,7 @@ fn a_batch_has_a_row_for_each_function_with_the_parts_of_its_cost() {
     sandbox.run(0, &format!("run two.fn {stored} --registers 1 --out again"));
     assert_has(
         &sandbox.read("again/parts.csv"),
-        "chaitin-briggs,2.0,2,2,0,0,0,0,0,0\n",
+        "chaitin-briggs,2.0,2,2,0,0,0,0,0,0,\"One instance",
     );
 }
 
