@@ -8,6 +8,7 @@ pub mod cli;
 pub mod coalesce;
 mod core;
 pub mod experiment;
+mod explain;
 mod external;
 pub mod llvm;
 pub mod mip;

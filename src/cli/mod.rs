@@ -7,6 +7,7 @@ mod completions;
 mod cuts;
 mod demo;
 mod draw;
+mod explain;
 mod export;
 mod fetch;
 mod generate;
@@ -57,6 +58,7 @@ enum Command {
     Report(report::Report),
     Compare(compare::Compare),
     Cc(cc::Cc),
+    Explain(explain::Explain),
     /// List the methods, reductions, cuts and targets
     #[command(after_help = "Example:\n  regopt list")]
     List,
@@ -85,6 +87,7 @@ impl Command {
             Self::Report(command) => command.run(),
             Self::Compare(command) => command.run(),
             Self::Cc(command) => command.run(registry),
+            Self::Explain(command) => command.run(registry),
             Self::List => list::run(registry),
             Self::Unpack(command) => command.run(),
             Self::Fetch(command) => command.run(),

@@ -29,6 +29,8 @@ pub(super) enum Work {
     Result,
     /// Ask for each function's edits.
     Apply,
+    /// Send each function's source lines, and the counts of its final code.
+    Built,
 }
 
 /// One line from the plug-in. The facts of a function are parsed when they are needed.
@@ -52,6 +54,8 @@ pub(super) enum Message {
     Surveyed {},
     /// The compiler waits for this function's edits.
     Wanted(Identity),
+    Lines {},
+    Built {},
 }
 
 pub(super) struct Channel {

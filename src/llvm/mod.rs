@@ -4,6 +4,8 @@
 //! machine-independent form. The writer turns an allocation into [edits](edit), which the plug-in
 //! carries out.
 
+mod assembly;
+mod built;
 mod channel;
 mod contents;
 mod debug;
@@ -30,6 +32,8 @@ mod trace;
 mod translate;
 mod write;
 
+pub(crate) use assembly::AssemblyBlock;
+pub(crate) use built::{Built, Provenance};
 #[doc(hidden)]
 pub use driver::{Allocate, Driver, Outcome, Regalloc};
 pub use facts::Refusal;

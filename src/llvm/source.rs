@@ -19,8 +19,8 @@ pub(crate) fn is_source(path: &Path) -> bool {
 }
 
 pub(super) struct Source {
-    path: PathBuf,
-    arguments: Vec<String>,
+    pub path: PathBuf,
+    pub arguments: Vec<String>,
 }
 
 impl Source {

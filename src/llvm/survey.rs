@@ -97,7 +97,7 @@ impl Survey {
             }
             Message::FunctionText { text } => self.mir += &text,
             Message::ModuleText { text } => self.mir.insert_str(0, &text),
-            Message::Surveyed {} | Message::Wanted(_) => {}
+            Message::Surveyed {} | Message::Wanted(_) | Message::Lines {} | Message::Built {} => {}
         }
     }
 

@@ -8,8 +8,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// The plug-in's source. The first file includes the others.
-const SOURCES: [(&str, &str); 5] = [
+const SOURCES: [(&str, &str); 6] = [
     ("plugin.cpp", include_str!("plugin/plugin.cpp")),
+    ("built.h", include_str!("plugin/built.h")),
     ("channel.h", include_str!("plugin/channel.h")),
     ("editor.h", include_str!("plugin/editor.h")),
     ("function.h", include_str!("plugin/function.h")),

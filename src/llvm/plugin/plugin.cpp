@@ -3,6 +3,7 @@
 // To allocate the functions of a file side by side, regopt must see them all before it edits the
 // first. So where code generation begins, a copy of the compiler's process runs ahead, surveys
 // each function, and writes no output. The compiler itself then asks for each function's edits.
+#include "built.h"
 #include "editor.h"
 #include "survey.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
@@ -115,6 +116,30 @@ struct ApplyPass : MachineFunctionPass {
   }
 };
 
+struct LinesPass : ReadingPass {
+  static inline char ID;
+
+  LinesPass() : ReadingPass(ID) {}
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    send("lines", [&](json::OStream &Out) { writeLines(MF, Out); });
+    return false;
+  }
+};
+
+struct BuiltPass : ReadingPass {
+  static inline char ID;
+
+  BuiltPass() : ReadingPass(ID) {}
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    send("built", [&](json::OStream &Out) { writeBuilt(MF, Out); });
+    return true;
+  }
+};
+
+RegisterPass<LinesPass> LinesName("regopt-lines", "regopt: source lines");
+RegisterPass<BuiltPass> BuiltName("regopt-built", "regopt: final code");
 RegisterPass<SurveyPass> SurveyName("regopt-survey", "regopt: survey");
 RegisterPass<ResultPass> ResultName("regopt-result", "regopt: LLVM's result");
 RegisterPass<ApplyPass> ApplyName("regopt-apply", "regopt: allocation");
@@ -161,6 +186,11 @@ void addPasses(TargetMachine &, legacy::PassManagerBase &, TargetPassConfig *Con
   bool Optimizes = Config->getOptimizeRegAlloc();
   AnalysisID Before = Optimizes ? &MachineSchedulerID : &TwoAddressInstructionPassID;
   AnalysisID After = Optimizes ? &VirtRegRewriterID : &RemoveRedundantDebugValuesID;
+  if (isWanted("built")) {
+    Config->insertPass(Before, &LinesPass::ID);
+    // The last pass that every target runs at every level.
+    Config->insertPass(&LiveDebugValuesID, &BuiltPass::ID);
+  }
   if (isWanted("scout"))
     sendScout();
   if (IsScout || isWanted("survey")) {

@@ -1,0 +1,239 @@
+//! The final machine code of a source file's functions, and one measure of it, whoever allocated.
+//!
+//! The model prices an allocation before LLVM has shrink-wrapped, propagated copies and laid out
+//! blocks. This counts what is left after all that.
+
+use super::assembly::{self, AssemblyBlock};
+use super::channel::{Channel, Message, Work};
+use super::edit::Edit;
+use super::frequency;
+use super::module::{Input, Module};
+use super::source::Source;
+use super::tools::{Llvm, output};
+use crate::allocate::Allocation;
+use crate::{Cost, Error, Result, files};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+/// Asking for remarks, here those of no pass, makes clang track lines without debug information.
+/// The survey has shown the warnings already.
+const FLAGS: [&str; 5] = ["-Rpass=^$", "-w", "-fno-lto", "-fverbose-asm", "-S"];
+
+/// One function as it was built.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Built {
+    /// The instructions and data accesses that it executes in 100 calls.
+    #[serde(rename = "built_cost")]
+    pub cost: Cost,
+    /// The size of its symbol, where the object's format has one.
+    pub bytes: Option<u64>,
+    pub blocks: Vec<AssemblyBlock>,
+    #[serde(skip)]
+    lines: Lines,
+}
+
+/// Where an instruction of the model comes from.
+#[derive(Debug, Clone, Default, Serialize)]
+pub(crate) struct Provenance {
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// LLVM's. The entry and implicit jumps have none.
+    pub opcode: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+struct Lines {
+    name: String,
+    file: Option<String>,
+    /// By the number of an instruction before allocation. 0 is none.
+    lines: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+struct Counted {
+    name: String,
+    blocks: Vec<CountedBlock>,
+}
+
+#[derive(Deserialize)]
+struct CountedBlock {
+    number: i64,
+    label: String,
+    instructions: u32,
+    accesses: u32,
+    successors: Vec<Edge>,
+}
+
+#[derive(Deserialize)]
+struct Edge {
+    number: i64,
+    weight: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Record {
+    Lines(Lines),
+    Built(Counted),
+}
+
+/// What the plug-in has said of the functions, by their names.
+#[derive(Default)]
+struct Records {
+    lines: FxHashMap<String, Lines>,
+    counted: FxHashMap<String, Counted>,
+}
+
+impl Records {
+    fn add(&mut self, line: &str) -> Result<()> {
+        let damaged = |why| Error::Failure(format!("cannot follow LLVM's final code: {why}"));
+        match serde_json::from_str(line).map_err(damaged)? {
+            Record::Lines(lines) => drop(self.lines.insert(lines.name.clone(), lines)),
+            Record::Built(counted) => drop(self.counted.insert(counted.name.clone(), counted)),
+        }
+        Ok(())
+    }
+}
+
+impl Counted {
+    /// By block, from the same equations as before allocation.
+    fn frequencies(&self) -> Vec<f64> {
+        let numbers = self.blocks.iter().map(|block| block.number);
+        let positions: FxHashMap<i64, usize> = numbers.zip(0..).collect();
+        let probabilities = |block: &CountedBlock| {
+            let weighted = |edge: &Edge| (positions[&edge.number], f64::from(edge.weight.max(1)));
+            let edges = block.successors.iter().map(weighted);
+            let total: f64 = edges.clone().map(|edge| edge.1).sum();
+            let edges = edges.into_grouping_map().sum().into_iter();
+            let edges = edges.sorted_by_key(|edge| edge.0);
+            edges.map(|(to, weight)| (to, weight / total)).collect_vec()
+        };
+        frequency::solve(&self.blocks.iter().map(probabilities).collect_vec())
+    }
+
+    /// Gives the assembly's blocks their frequencies, and returns the cost.
+    fn weigh(&self, assembly: &mut [AssemblyBlock]) -> Cost {
+        let weighted = self.blocks.iter().zip(self.frequencies());
+        let by_label: FxHashMap<_, _> = weighted.clone().map(|(b, f)| (&b.label, f)).collect();
+        for block in assembly {
+            let frequency = block.marker.as_ref().and_then(|label| by_label.get(label));
+            block.frequency = frequency.map(|exact| (exact * 100.0).round() / 100.0);
+        }
+        let costs = weighted.map(|(block, f)| f * f64::from(block.instructions + block.accesses));
+        costs.sum::<f64>().round() as Cost
+    }
+}
+
+/// The sizes of the symbols that an assembly file defines.
+fn sizes(source: &Source, assembly: &Path) -> Result<FxHashMap<String, u64>> {
+    let object = assembly.with_extension("o");
+    let mut clang = Command::new(Llvm::CURRENT.find("clang")?);
+    clang.args(&source.arguments);
+    clang.args(["-Qunused-arguments", "-w", "-c", "-x", "assembler"]);
+    output(clang.arg(assembly).arg("-o").arg(&object))?;
+    let mut lister = Command::new(Llvm::CURRENT.find("llvm-nm")?);
+    let table = output(lister.args(["--portability", "--radix=d"]).arg(&object))?;
+    let entry = |line: &str| {
+        let (size, _address, _kind, name) = line.rsplitn(4, ' ').collect_tuple()?;
+        Some((name.into(), size.parse().ok().filter(|&size| size > 0)?))
+    };
+    Ok(table.lines().filter_map(entry).collect())
+}
+
+impl Module {
+    /// Answers a compiler until it ends.
+    fn serve_build(
+        &self,
+        channel: &mut Channel,
+        allocations: &FxHashMap<usize, &Allocation>,
+    ) -> Result<Records> {
+        let (mut records, mut index) = (Records::default(), 0);
+        let mut refused = Vec::new();
+        while let Some((message, line)) = channel.receive()? {
+            let Message::Wanted(identity) = message else {
+                records.add(&line)?;
+                continue;
+            };
+            let edits = match allocations.get(&index) {
+                Some(allocation) if self.has(index, &identity) => {
+                    self.edits(index, allocation)?.ok()
+                }
+                _ => None,
+            };
+            refused.extend(edits.is_none().then_some(identity.name));
+            channel.send(&edits.unwrap_or(vec![Edit::Leave]))?;
+            index += 1;
+        }
+        // What LLVM has allocated must not pass for ours.
+        (refused.iter()).for_each(|name| drop(records.counted.remove(name)));
+        Ok(records)
+    }
+
+    /// Compiles the source file to its end, with LLVM's allocator or else with these allocations,
+    /// which go by position. So does the result, which lacks those that could not be applied.
+    pub(crate) fn build(
+        &self,
+        allocations: Option<&FxHashMap<usize, &Allocation>>,
+    ) -> Result<FxHashMap<usize, Built>> {
+        let Input::Source(source) = &self.input else {
+            let reason = "only a C, C++ or IR file can be built";
+            return Err(Error::reading(Path::new(self.file()), reason));
+        };
+        let folder = files::temporary_folder()?;
+        let path = folder.path().join("built.s");
+        let mut clang = Llvm::CURRENT.clang_with_plugin()?;
+        clang.args(&source.arguments).args(FLAGS).arg("-o");
+        clang.arg(&path).arg("--").arg(&source.path);
+        clang.stdin(Stdio::null());
+        let mut work = vec![Work::Built];
+        work.extend(allocations.map(|_| Work::Apply));
+        let mut channel = Channel::open(clang, &work)?;
+        let records = self.serve_build(&mut channel, allocations.unwrap_or(&FxHashMap::default()));
+        let (status, mut records) = (channel.close()?, records?);
+        if !status.success() {
+            return Err(Error::Failure(format!(
+                "clang cannot build {}",
+                self.file()
+            )));
+        }
+        let text = std::fs::read(&path).map_err(|why| Error::reading(&path, why))?;
+        let functions = assembly::functions(&String::from_utf8_lossy(&text)).into_iter();
+        let mut by_entry: FxHashMap<_, _> = functions
+            .filter_map(|blocks| Some((blocks.first()?.marker.clone()?, blocks)))
+            .collect();
+        let sizes = sizes(source, &path)?;
+        let mut built = |name: &String| {
+            let counted = records.counted.get(name)?;
+            let mut blocks = by_entry.remove(&counted.blocks.first()?.label)?;
+            Some(Built {
+                cost: counted.weigh(&mut blocks),
+                bytes: sizes.get(name.trim_start_matches('\u{1}')).copied(),
+                lines: records.lines.remove(name).unwrap_or_default(),
+                blocks,
+            })
+        };
+        let entries = self.survey.entries.iter().enumerate();
+        let found = entries.filter_map(|(at, entry)| Some((at, built(&entry.identity.name)?)));
+        Ok(found.collect())
+    }
+
+    /// Where the instruction at position `at` of a function comes from, as LLVM's build of it says.
+    /// One without a line takes the last line before it in its block.
+    pub(crate) fn provenance(&self, index: usize, at: usize, built: &Built) -> Provenance {
+        let found = self.lowered(index, |lowered| {
+            let mut blocks = lowered.function.blocks.iter().map(|b| b.positions());
+            let start = blocks.find(|b| b.contains(&at)).map_or(at, |b| b.start);
+            let earlier = lowered.sources[start..=at].iter().rev().flatten();
+            let mut lines = earlier.filter_map(|source| built.lines.lines.get(source.number));
+            Provenance {
+                file: built.lines.file.clone(),
+                line: lines.find(|&&line| line > 0).copied(),
+                opcode: (lowered.sources[at].as_ref()).map(|source| source.line.opcode.clone()),
+            }
+        });
+        found.unwrap_or_default()
+    }
+}
