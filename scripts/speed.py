@@ -83,7 +83,7 @@ if __name__ == "__main__":
         print(sqlite("clang", clang("x86-64")), flush=True)
         print(sqlite("`regopt cc`", [REGOPT, "cc", "--strict", "--target", "x86-64", "--"]), flush=True)
         print("\n| Instructions | Processor | Peak MiB |\n|--:|--:|--:|")
-        for statements in [625, 1250, 2500, 5000]:
+        for statements in [625, 1250, 2500]:
             print(growth(statements), flush=True)
     except Failed as error:
         sys.exit(str(error))
