@@ -6,7 +6,7 @@ use super::table::{Table, decimal};
 use itertools::Itertools;
 use std::cmp::Reverse;
 
-/// A note names this many instances; left-out.csv has them all.
+/// A note names this many instances.
 const NAMED: usize = 8;
 
 /// What an instance adds to one method's total.

@@ -58,7 +58,7 @@ impl Standing {
     }
 }
 
-/// Every column of every run, and its standing, as CSV: a fifth of the size of JSON objects.
+/// Every column of every run, and its standing, as CSV, which names each column only once.
 fn runs(findings: &Findings) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for (&name, runs) in &findings.instances {

@@ -102,7 +102,7 @@ impl Table {
         };
         let count = self.rows[0].len();
         let widest = |column: usize| self.rows.iter().map(move |row| row[column].len()).max();
-        // A character is about half an em wide, and one em parts two columns.
+        // A little less than the table's width: a character takes over 0.4 em, and a gap over 1.
         let ems = (0..count).filter_map(widest).sum::<usize>() * 2 / 5 + count;
         let note = |note: &String| {
             let text = latex_text(note);

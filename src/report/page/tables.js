@@ -4,7 +4,7 @@
 // numbers. `show(row)`, if there is one, gives a cell's text or element.
 
 // What fits across a portrait page, in characters.
-const PAPER_WIDTH = 105;
+const PAPER_WIDTH = 95;
 
 function cellOf(row, column) {
   const cell = row[column.field];
