@@ -73,15 +73,18 @@ class Tally:
     """The functions that regopt has allocated, and by reason those that it has left to LLVM."""
 
     ours: int = 0
+    functions: int = 0
     left: Counter[str] = field(default_factory=Counter)
 
     def add(self, messages: str) -> None:
-        self.ours += sum(map(int, re.findall(r"^regopt: allocated (\d+) of", messages, re.MULTILINE)))
+        for ours, functions in re.findall(r"^regopt: allocated (\d+) of (\d+)", messages, re.MULTILINE):
+            self.ours += int(ours)
+            self.functions += int(functions)
         self.left.update(re.findall(r"^regopt: .* is left to LLVM: (.*)", messages, re.MULTILINE))
 
     def __str__(self) -> str:
         reasons = "".join(f"; {count} left: {reason}" for reason, count in self.left.most_common())
-        return f"{self.ours} of {self.ours + self.left.total()} functions are ours{reasons}"
+        return f"{self.ours} of {self.functions} functions are ours{reasons}"
 
 
 def run(command: list[str], folder: Path, seconds: float | None = None, tally: Tally | None = None) -> bytes:

@@ -151,3 +151,25 @@ fn bad_input_gets_its_reason() {
         assert_has(&sandbox.run(2, &format!("explain {arguments}")).err, reason);
     }
 }
+
+#[test]
+fn cc_applies_an_optimum_only_where_it_builds_better() {
+    let sandbox = sandbox();
+    let compile = |options: &str| {
+        let arguments = format!("cc -v --target x86-64 {options} -- -O2 -S f.c -o -");
+        sandbox.run(0, &arguments)
+    };
+    let code = |assembly: &str, name: &str| {
+        let (_, rest) = assembly.split_once(&format!("\n{name}:")).unwrap();
+        rest.split_once(".Lfunc_end").unwrap().0.to_owned()
+    };
+    let (theirs, best) = (compile("-m llvm").out, compile("-m optimal"));
+    assert_has(&best.err, "allocated 1 of 5 functions; in 3, LLVM's");
+    assert_ne!(code(&best.out, "twice"), code(&theirs, "twice"));
+    for name in ["quotient", "same", "rare"] {
+        assert_eq!(code(&best.out, name), code(&theirs, name));
+    }
+    let all = compile("-m optimal --registers 16");
+    assert_has(&all.err, "allocated 4 of 5 functions\n");
+    assert_eq!(code(&best.out, "twice"), code(&all.out, "twice"));
+}

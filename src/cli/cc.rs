@@ -1,3 +1,4 @@
+use crate::allocate::Target;
 use crate::core::process::cores;
 use crate::experiment::compilation::Compilation;
 use crate::experiment::{Machine, Overrides};
@@ -35,7 +36,7 @@ pub struct Cc {
     /// Keep the unallocated functions in this folder, as instances
     #[arg(long, value_name = "DIR")]
     keep_mir: Option<PathBuf>,
-    /// Make it an error that a function would be left to LLVM
+    /// Make it an error that a function would be left to LLVM; with `optimal`, apply every allocation
     #[arg(long)]
     strict: bool,
     /// Name each function that is left to LLVM, and count the others
@@ -78,12 +79,26 @@ impl Cc {
         };
         compilation.machine.check()?;
         let allocate = |module: &_| compilation.allocate(module);
+        // LLVM's allocator obeys neither `--registers` nor a target file.
+        let is_bundled =
+            |name: &str| Target::bundled().any(|known| known.eq_ignore_ascii_case(name));
+        let is_comparable =
+            self.registers.is_none() && self.target.as_deref().is_none_or(is_bundled);
+        let is_optimal = self
+            .method
+            .split(':')
+            .next()
+            .is_some_and(|name| name.trim().eq_ignore_ascii_case("optimal"));
+        let ours = match is_optimal && is_comparable && !self.strict {
+            true => Regalloc::Better(&allocate),
+            false => Regalloc::Ours(&allocate),
+        };
         let driver = Driver {
             target: self.target.as_deref(),
             registers: self.registers,
             keep_mir: self.keep_mir.as_deref(),
             strict: self.strict,
-            regalloc: peer.map_or(Regalloc::Ours(&allocate), Regalloc::Llvm),
+            regalloc: peer.map_or(ours, Regalloc::Llvm),
         };
         let outcome = driver.run(&self.arguments)?;
         if !outcome.status.success() {

@@ -82,13 +82,18 @@ enum Record {
 
 /// What the plug-in has said of the functions, by their names.
 #[derive(Default)]
-struct Records {
+pub(super) struct Records {
     lines: FxHashMap<String, Lines>,
     counted: FxHashMap<String, Counted>,
 }
 
 impl Records {
-    fn add(&mut self, line: &str) -> Result<()> {
+    /// The measure of a function's final code.
+    pub fn cost(&self, name: &str) -> Option<Cost> {
+        self.counted.get(name).map(Counted::cost)
+    }
+
+    pub fn add(&mut self, line: &str) -> Result<()> {
         let damaged = |why| Error::Failure(format!("cannot follow LLVM's final code: {why}"));
         match serde_json::from_str(line).map_err(damaged)? {
             Record::Lines(lines) => drop(self.lines.insert(lines.name.clone(), lines)),
@@ -114,14 +119,18 @@ impl Counted {
         frequency::solve(&self.blocks.iter().map(probabilities).collect_vec())
     }
 
-    /// Gives the assembly's blocks their frequencies, and returns the cost.
-    fn weigh(&self, assembly: &mut [AssemblyBlock]) -> Cost {
+    /// Gives the assembly's blocks their frequencies.
+    fn weigh(&self, assembly: &mut [AssemblyBlock]) {
         let weighted = self.blocks.iter().zip(self.frequencies());
-        let by_label: FxHashMap<_, _> = weighted.clone().map(|(b, f)| (&b.label, f)).collect();
+        let by_label: FxHashMap<_, _> = weighted.map(|(b, f)| (&b.label, f)).collect();
         for block in assembly {
             let frequency = block.marker.as_ref().and_then(|label| by_label.get(label));
             block.frequency = frequency.map(|exact| (exact * 100.0).round() / 100.0);
         }
+    }
+
+    fn cost(&self) -> Cost {
+        let weighted = self.blocks.iter().zip(self.frequencies());
         let costs = weighted.map(|(block, f)| f * f64::from(block.instructions + block.accesses));
         costs.sum::<f64>().round() as Cost
     }
@@ -208,8 +217,9 @@ impl Module {
         let mut built = |name: &String| {
             let counted = records.counted.get(name)?;
             let mut blocks = by_entry.remove(&counted.blocks.first()?.label)?;
+            counted.weigh(&mut blocks);
             Some(Built {
-                cost: counted.weigh(&mut blocks),
+                cost: counted.cost(),
                 bytes: sizes.get(name.trim_start_matches('\u{1}')).copied(),
                 lines: records.lines.remove(name).unwrap_or_default(),
                 blocks,

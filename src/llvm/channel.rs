@@ -31,6 +31,8 @@ pub(super) enum Work {
     Apply,
     /// Send each function's source lines, and the counts of its final code.
     Built,
+    /// Build the unit twice on trial first, in copies of the process.
+    Trials,
 }
 
 /// One line from the plug-in. The facts of a function are parsed when they are needed.
@@ -56,6 +58,8 @@ pub(super) enum Message {
     Wanted(Identity),
     Lines {},
     Built {},
+    /// Another process is about to ask for edits.
+    Round {},
 }
 
 pub(super) struct Channel {

@@ -13,6 +13,7 @@ use super::peer::Peer;
 use super::source::CPP;
 use super::survey::Survey;
 use super::tools::Llvm;
+use super::trials::Trials;
 use crate::allocate::Allocation;
 use crate::{Error, Result, files};
 use itertools::Itertools;
@@ -30,6 +31,8 @@ pub type Allocate<'a> = dyn Fn(&Arc<Module>) -> Result<Vec<Result<Allocation, St
 pub enum Regalloc<'a> {
     /// We do.
     Ours(&'a Allocate<'a>),
+    /// We do, in the functions whose final code is then cheaper than with LLVM's allocator.
+    Better(&'a Allocate<'a>),
     /// One of LLVM's own allocators does.
     Llvm(Peer),
 }
@@ -55,6 +58,8 @@ pub struct Outcome {
     pub status: ExitStatus,
     /// The number of functions that we allocated.
     pub allocated: usize,
+    /// The number of those that keep LLVM's allocation, since ours builds no better.
+    pub unimproved: usize,
     /// The names of the others, each with the reason.
     pub left: Vec<(String, String)>,
     /// Whether the objects hold IR, so that the linker allocates all of their functions.
@@ -71,8 +76,16 @@ impl Outcome {
     pub fn details(&self) -> String {
         let left = self.left.iter();
         let lines = left.map(|(name, why)| format!("regopt: {name} is left to LLVM: {why}\n"));
-        let (ours, all) = (self.allocated, self.allocated + self.left.len());
-        lines.collect::<String>() + &format!("regopt: allocated {ours} of {all} functions\n")
+        let (ours, all) = (self.allocated, self.functions());
+        let rest = match self.unimproved {
+            0 => String::new(),
+            count => format!("; in {count}, LLVM's allocation builds as well or better"),
+        };
+        lines.collect::<String>() + &format!("regopt: allocated {ours} of {all} functions{rest}\n")
+    }
+
+    fn functions(&self) -> usize {
+        self.allocated + self.unimproved + self.left.len()
     }
 
     /// The one line for standard error, unless all functions are ours.
@@ -83,7 +96,7 @@ impl Outcome {
         let counts = self.left.iter().counts_by(|left| &left.1);
         let reasons = (counts.iter()).sorted_by_key(|&(reason, &n)| (std::cmp::Reverse(n), reason));
         let reasons = reasons.map(|(reason, count)| format!("{reason} ({count})"));
-        let (left, all) = (self.left.len(), self.left.len() + self.allocated);
+        let (left, all) = (self.left.len(), self.functions());
         let reasons = reasons.format("; ");
         (left > 0).then(|| format!("{left} of {all} functions are left to LLVM: {reasons}"))
     }
@@ -178,6 +191,7 @@ impl Driver<'_> {
                 return Err(Error::Input(format!("--strict cannot hold: {LTO}")));
             }
             Regalloc::Ours(_) => work.extend([Work::Scout, Work::Apply]),
+            Regalloc::Better(_) => work.extend([Work::Scout, Work::Trials, Work::Apply]),
             Regalloc::Llvm(peer) => ours = peer.clang_arguments(),
         }
         if !ours.is_empty() {
@@ -207,15 +221,34 @@ impl Driver<'_> {
 
     fn serve(&self, channel: &mut Channel, arguments: &Arguments) -> Result<Outcome> {
         let (mut outcome, mut survey, mut solved) = (Outcome::default(), Survey::default(), None);
+        let mut trials = Trials::default();
         while let Some((message, line)) = channel.receive()? {
             match (message, self.regalloc) {
                 (Message::Surveyed {}, _) => self.keep(&survey, arguments)?,
-                (Message::Wanted(identity), Regalloc::Ours(allocate)) => {
+                (Message::Built {}, _) => trials.add(&line)?,
+                (Message::Round {}, _) => {
+                    trials.next_round();
+                    solved
+                        .iter_mut()
+                        .for_each(|unit: &mut Solved| unit.next = 0);
+                }
+                (
+                    Message::Wanted(identity),
+                    Regalloc::Ours(allocate) | Regalloc::Better(allocate),
+                ) => {
                     let unit = match &mut solved {
                         Some(unit) => unit,
                         None => solved.insert(self.solve(std::mem::take(&mut survey), allocate)?),
                     };
                     let edits = unit.edits(&identity)?;
+                    if edits.is_ok() && trials.prefers_llvm(&identity.name) {
+                        outcome.unimproved += usize::from(!trials.is_running());
+                        channel.send(&[Edit::Leave])?;
+                        continue;
+                    } else if trials.is_running() {
+                        channel.send(&edits.unwrap_or(vec![Edit::Leave]))?;
+                        continue;
+                    }
                     outcome.allocated += usize::from(edits.is_ok());
                     channel.send(&edits.unwrap_or_else(|refusal| {
                         outcome.left.push((identity.name, refusal.feature.clone()));

@@ -30,6 +30,7 @@ mod survey;
 mod tools;
 mod trace;
 mod translate;
+mod trials;
 mod write;
 
 pub(crate) use assembly::AssemblyBlock;

@@ -97,7 +97,8 @@ impl Survey {
             }
             Message::FunctionText { text } => self.mir += &text,
             Message::ModuleText { text } => self.mir.insert_str(0, &text),
-            Message::Surveyed {} | Message::Wanted(_) | Message::Lines {} | Message::Built {} => {}
+            Message::Surveyed {} | Message::Wanted(_) => {}
+            Message::Lines {} | Message::Built {} | Message::Round {} => {}
         }
     }
 

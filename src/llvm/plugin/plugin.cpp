@@ -136,6 +136,12 @@ struct BuiltPass : ReadingPass {
     send("built", [&](json::OStream &Out) { writeBuilt(MF, Out); });
     return true;
   }
+
+  bool doFinalization(Module &) override {
+    if (IsScout)
+      _exit(0);
+    return false;
+  }
 };
 
 RegisterPass<LinesPass> LinesName("regopt-lines", "regopt: source lines");
@@ -181,6 +187,18 @@ void sendScout() {
   }
 }
 
+/// Sends two copies ahead, one after the other. Returns whether this process is one of them.
+bool sendTrials() {
+  for (int Trial = 0; Trial < 2; ++Trial) {
+    send("round", [](json::OStream &) {});
+    sendScout();
+    if (IsScout)
+      return true;
+  }
+  send("round", [](json::OStream &) {});
+  return false;
+}
+
 void addPasses(TargetMachine &, legacy::PassManagerBase &, TargetPassConfig *Config) {
   // Without optimization there is no scheduler, and the allocator rewrites by itself.
   bool Optimizes = Config->getOptimizeRegAlloc();
@@ -197,6 +215,8 @@ void addPasses(TargetMachine &, legacy::PassManagerBase &, TargetPassConfig *Con
     Config->insertPass(Before, &SurveyPass::ID);
     Config->insertPass(After, &ResultPass::ID);
   } else if (isWanted("apply")) {
+    if (isWanted("trials") && sendTrials())
+      Config->insertPass(&LiveDebugValuesID, &BuiltPass::ID);
     Config->insertPass(Before, &ApplyPass::ID);
   }
 }
