@@ -26,10 +26,12 @@ impl Default for Registry {
     fn default() -> Self {
         let mut registry = Self { functions: allocate::Plugins::default() };
         let solutions = "reads and checks the solution files in the folder `dir`";
+        let command = "your program under the same limits, with its solution checked";
         let graphs = &mut registry.graphs_mut().methods;
         graphs.add("solutions", solutions, |options, _| Arc::new(Stored::new(options)));
-        graphs.add("command", "your program under the same limits, with its solution checked", |options, _| Arc::new(UserCommand::new(options)));
+        graphs.add("command", command, |options, _| Arc::new(UserCommand::new(options)));
         registry.add_allocator_with("solutions", solutions, Stored::new);
+        registry.add_allocator_with("command", command, UserCommand::new);
         registry.add_allocator_with("llvm", "LLVM's own allocators on its functions, under the same costs", Peer::new);
         registry
     }
@@ -230,6 +232,15 @@ impl Registry {
         });
     }
 
+    /// Whether a plug-in of any kind has this name.
+    pub fn has(&self, name: &str) -> bool {
+        let (graphs, functions) = (self.graphs(), &self.functions);
+        let tools = &graphs.toolbox;
+        (graphs.methods.has(name) || functions.methods.has(name))
+            || (tools.cuts.has(name) || functions.toolbox.cuts.has(name))
+            || (tools.reductions.has(name) || tools.solvers.has(name))
+    }
+
     /// The method for graphs that is spelled `NAME[:key=value]...`.
     pub fn method(&self, text: &str) -> Result<coalesce::Method> {
         self.graphs().method(&text.parse()?, Path::new(""))
@@ -238,6 +249,11 @@ impl Registry {
     /// The method for functions that is spelled so.
     pub fn allocator(&self, text: &str) -> Result<allocate::Method> {
         self.functions.method(&text.parse()?, Path::new(""))
+    }
+
+    /// A test of the family of cuts for graphs with this name, against exhaustive search.
+    pub fn cut_trial(&self, name: &str, seed: u64) -> Result<coalesce::lab::Trial> {
+        coalesce::lab::Trial::new(self.graphs(), name, seed)
     }
 
     /// The names of the methods for graphs that need nothing but the graph.

@@ -8,6 +8,7 @@ mod cost;
 mod exact;
 mod heuristics;
 mod ir;
+pub mod json;
 mod method;
 mod model;
 mod plugins;

@@ -3,7 +3,6 @@ use super::run::BatchArguments;
 use crate::allocate::soundness;
 use crate::allocate::text::Program;
 use crate::coalesce::Problem;
-use crate::coalesce::lab::soundness::{Counterexample, Trial};
 use crate::core::spelling::Spelling;
 use crate::core::verdict::Verdict;
 use crate::experiment::functions::{holds_functions, kind_of};
@@ -78,22 +77,14 @@ fn describe<Failure>(
     name: &str,
     kind: &str,
     verdict: Verdict<Failure>,
-    explain: impl FnOnce(Failure) -> Result<String>,
+    explain: impl FnOnce(&Failure) -> Result<String>,
 ) -> Result<(bool, String)> {
-    Ok(match verdict {
-        Verdict::Passed {
-            instances,
-            inequalities,
-        } => (
-            true,
-            format!("{name}: passed, {inequalities} inequalities on {instances} {kind}\n"),
-        ),
-        Verdict::Untested => (
-            false,
-            format!("{name}: UNTESTED, it never produced an inequality\n"),
-        ),
-        Verdict::Failed(failure) => (false, format!("{name}: FAILED\n{}", explain(failure)?)),
-    })
+    let explanation = match &verdict {
+        Verdict::Failed(failure) => explain(failure)?,
+        _ => String::new(),
+    };
+    let has_passed = matches!(verdict, Verdict::Passed { .. });
+    Ok((has_passed, verdict.describe(name, kind, |_| explanation)))
 }
 
 impl Check {
@@ -142,12 +133,14 @@ impl Check {
     }
 
     fn on_graphs(&self, registry: &Registry, name: &str) -> Result<(bool, String)> {
-        let trial = Trial::new(registry.graphs(), name, self.seed)?;
+        let trial = registry.cut_trial(name, self.seed)?;
         let verdict = match &self.on {
             Some(path) => trial.on(&Problem::read(path)?)?,
             None => trial.on_random_graphs(self.graphs),
         };
-        describe(name, "graphs", verdict, |found| self.explain(name, &found))
+        describe(name, "graphs", verdict, |found| {
+            Ok(found.to_string() + &self.keep(name, "txt", || found.problem.to_string())?)
+        })
     }
 
     fn on_functions(&self, registry: &Registry, name: &str) -> Result<(bool, String)> {
@@ -165,10 +158,10 @@ impl Check {
             if let Some(allocation) = &fault.allocation {
                 text += &format!(
                     "  cuts off this allocation:\n{}",
-                    functions[index].listing(allocation)
+                    functions[*index].listing(allocation)
                 );
             }
-            Ok(text + &self.keep(name, "fn", || texts[index].clone())?)
+            Ok(text + &self.keep(name, "fn", || texts[*index].clone())?)
         })
     }
 
@@ -190,20 +183,6 @@ impl Check {
         Ok(format!(
             "  to see it again: cuts check {name} --seed {seed} --on {path}\n"
         ))
-    }
-
-    fn explain(&self, name: &str, found: &Counterexample) -> Result<String> {
-        let problem = found.problem.to_string();
-        let mut text = format!("  {}\n", found.fault);
-        if let Some(coloring) = &found.coloring {
-            let values = coloring.iter().enumerate().skip(found.problem.registers());
-            let colors = values
-                .map(|(node, color)| format!("{node}=r{color}"))
-                .join(" ");
-            text += &format!("  cuts off the legal coloring: {colors}\n");
-        }
-        text += &format!("  of the graph: {}\n", problem.lines().join(" / "));
-        Ok(text + &self.keep(name, "txt", || problem)?)
     }
 }
 
@@ -247,8 +226,7 @@ impl Gap {
         let scratch = files::temporary_folder()?;
         let folder = self.out.as_deref().unwrap_or(scratch.path());
         let results = self.batch.batch(registry, &experiment).run(folder)?;
-        let text = report::gap::report(&results, &sets);
-        files::write(&folder.join("gap.md"), &text)?;
+        let text = report::gap::write(&results, &sets, folder)?;
         print(text)?;
         report::verdict(&results)
     }

@@ -1,8 +1,8 @@
-use super::check::checked;
 use super::io::{deliver, protect};
 use crate::coalesce::lab::picture::{Neighborhood, Paint, dot, svg};
 use crate::coalesce::{Graph, Problem, Session};
 use crate::core::files::extension;
+use crate::experiment::checking::legal_coloring;
 use crate::{Error, Registry, Result};
 use std::path::PathBuf;
 
@@ -12,8 +12,11 @@ use std::path::PathBuf;
   regopt draw instances/generated/challenge-1 --solution best.sol --around 40 -o best.svg
   regopt draw instances/generated/challenge-1 --relaxation grund-hack --around 40 -o lp.svg")]
 pub struct Draw {
-    /// A graph in the challenge's format
+    /// A graph in the challenge's format or in DIMACS's
     file: PathBuf,
+    /// The number of colors, for a DIMACS graph
+    #[arg(long, value_name = "K")]
+    registers: Option<usize>,
     /// Show this solution's colors
     #[arg(long, value_name = "FILE")]
     solution: Option<PathBuf>,
@@ -45,7 +48,7 @@ impl Draw {
             }
             _ => false,
         };
-        let problem = Problem::read(&self.file)?;
+        let problem = Problem::read_with(&self.file, self.registers)?;
         let radius = self.radius;
         let around = self.around.map(|center| Neighborhood { center, radius });
         let text = if let Some(method) = &self.relaxation {
@@ -58,7 +61,7 @@ impl Draw {
         } else if let Some(solution) = &self.solution {
             dot(
                 &Graph::from(&problem),
-                Paint::Coloring(&checked(&problem, solution)?.0),
+                Paint::Coloring(&legal_coloring(&problem, solution)?.0),
                 around,
             )
         } else {

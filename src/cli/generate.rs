@@ -1,9 +1,8 @@
-use super::io::deliver;
+use super::io::{deliver, expect_output};
 use crate::allocate::Target;
 use crate::allocate::text::Program;
 use crate::coalesce::generate::{Shape, program};
-use crate::experiment::functions::holds_functions;
-use crate::files::MAX_BYTES;
+use crate::files::{MAX_BYTES, extension};
 use crate::{Error, Result};
 use std::path::PathBuf;
 
@@ -92,13 +91,25 @@ impl Generate {
     }
 
     pub fn run(self) -> Result<()> {
+        let out = self.out.as_deref();
+        expect_output(
+            out,
+            "a graph in the challenge's format, or a .fn file",
+            &["fn"],
+        )?;
+        let is_fn = out.is_some_and(|path| extension(path) == "fn");
         let text = match self.instructions {
+            Some(_) if out.is_some_and(|path| path.is_file() || !path.exists()) && !is_fn => {
+                return Err(Error::Input(
+                    "functions are read only from a name that ends in .fn".into(),
+                ));
+            }
             Some(size) => self.functions(size)?,
-            None if self.out.as_deref().is_some_and(holds_functions) => {
+            None if is_fn => {
                 return Err(Error::Input("give --instructions to make functions".into()));
             }
             None => self.graph()?,
         };
-        deliver(self.out.as_deref(), text)
+        deliver(out, text)
     }
 }

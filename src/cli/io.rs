@@ -1,6 +1,7 @@
 //! What several subcommands need for their arguments and their output.
 
-use crate::core::{Error, Result, files};
+pub(super) use crate::core::files::protect;
+use crate::core::{Error, Result, files, kinds};
 use std::io::Write;
 use std::path::Path;
 
@@ -24,14 +25,14 @@ pub(super) fn deliver(path: Option<&Path>, text: impl AsRef<[u8]>) -> Result<()>
     }
 }
 
-/// Refuses an output path that is one of the command's inputs.
-pub(super) fn protect(input: &Path, output: Option<&Path>) -> Result<()> {
-    let output = output.and_then(|path| path.canonicalize().ok());
-    if output.is_some() && output == input.canonicalize().ok() {
-        return Err(Error::reading(
-            input,
-            "the output would overwrite this input",
-        ));
+/// Refuses an output whose name promises another kind of file than `what`, which has one of the `endings`.
+pub(super) fn expect_output(path: Option<&Path>, what: &str, endings: &[&str]) -> Result<()> {
+    let foreign = path.filter(|path| !endings.contains(&files::extension(path).as_str()));
+    match foreign.and_then(|path| Some((path, kinds::by_name(path)?))) {
+        Some((path, kind)) => Err(Error::reading(
+            path,
+            format!("the name is that of {kind}, but this command writes {what}"),
+        )),
+        None => Ok(()),
     }
-    Ok(())
 }

@@ -43,7 +43,7 @@ pub fn run(registry: &Registry) -> Result<()> {
         ("Targets", format!("  {}\n", Target::bundled().join(" "))),
     ];
     let mut text = "A method is NAME[:key=value]...; a LIST is joined by +, or is `none`.\n\
-        The default is the first choice, or stands in parentheses.\n"
+        The default is the first choice, or stands in parentheses. Any method takes label=TEXT.\n"
         .to_owned();
     text.extend(sections.map(|(title, lines)| format!("\n{title}\n{lines}")));
     print(text)

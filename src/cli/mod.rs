@@ -20,8 +20,9 @@ mod solve;
 mod unpack;
 mod verify;
 
-use crate::{Registry, Result};
+use crate::{Error, Registry, Result};
 use clap::{Parser, Subcommand};
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -103,21 +104,48 @@ impl Command {
     }
 }
 
+impl Arguments {
+    fn run(self, registry: &Registry) -> Result<()> {
+        match self {
+            Self::Command(command) => command.run(registry),
+            Self::Keeper => crate::external::keeper::serve(),
+            Self::Task { index } => crate::experiment::slurm::task(registry, index),
+            Self::Worker => crate::runner::serve(registry),
+        }
+    }
+}
+
 /// Runs the whole command line with these plug-ins. Call it from `main` and return its result.
 ///
 /// Workers are copies of the running program, so they have the same plug-ins.
 pub fn main(registry: Registry) -> ExitCode {
-    let outcome = match Arguments::parse() {
-        Arguments::Command(command) => command.run(&registry),
-        Arguments::Keeper => crate::external::keeper::serve(),
-        Arguments::Task { index } => crate::experiment::slurm::task(&registry, index),
-        Arguments::Worker => crate::runner::serve(&registry),
-    };
+    main_with(&registry, std::env::args_os()).into()
+}
+
+/// The same with other arguments, of which the first is the program's name. Returns the exit status.
+pub fn main_with(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let outcome = Arguments::parse_from(arguments).run(registry);
     outcome.map_or_else(
         |error| {
             let _ = writeln!(std::io::stderr(), "regopt: {error}");
-            error.exit_status().into()
+            error.exit_status()
         },
-        |()| ExitCode::SUCCESS,
+        |()| 0,
     )
+}
+
+/// Runs one command, and returns what [`main_with`] would report: bad usage too.
+pub fn run(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) -> Result<()> {
+    parse::<Arguments>(arguments)?.run(registry)
+}
+
+/// Reads arguments, such as a program's choice of regopt's flags.
+pub fn parse<T: Parser>(arguments: impl IntoIterator<Item = OsString>) -> Result<T> {
+    T::try_parse_from(arguments).map_err(|misuse| {
+        let text = misuse.to_string();
+        let paragraphs = text.trim_start_matches("error: ").split("\n\n");
+        let is_advice = |text: &&str| text.starts_with("Usage:") || text.starts_with("For more");
+        let reasons = paragraphs.filter(|text| !is_advice(text)).map(str::trim);
+        Error::Input(itertools::join(reasons, "; "))
+    })
 }

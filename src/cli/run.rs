@@ -1,8 +1,9 @@
 use super::io::print;
 use crate::experiment::slurm::Cluster;
-use crate::experiment::{Batch, Experiment, Overrides, Selection, Shard, Specification};
+use crate::experiment::{Batch, Experiment, Overrides, Selection, Shard, Specification, Sweep};
 use crate::results::Results;
 use crate::{Registry, Result, WorkerProgram, report};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,9 @@ Examples:
   regopt run instances/generated --out runs/graphs
   regopt run instances/generated -m optimal -m per-color --time-limit 5 --out runs/exact
   regopt run experiments/demo.toml --out runs/from-file
-  regopt run instances/functions --registers 3 --out runs/three")]
+  regopt run instances/functions --registers 3 --out runs/three
+  regopt run instances/functions --registers 4,6,8 -m optimal -m priority:label=Chow --out runs/swept")]
+#[command(mut_args = take_lists)]
 pub struct Run {
     #[command(flatten)]
     batch: BatchArguments,
@@ -33,10 +36,58 @@ pub struct Run {
     /// Run only the Ith of N parts, for `regopt merge` to join
     #[arg(long, value_name = "I/N", conflicts_with = "slurm")]
     shard: Option<Shard>,
+    // Before the selection, which takes the same flags' values away.
+    #[command(flatten)]
+    lists: Lists,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
     cluster: Cluster,
+}
+
+/// The machine's flags, which here take lists.
+struct Lists(Sweep);
+
+fn take_lists(flag: Arg) -> Arg {
+    if !["target", "registers"].contains(&flag.get_id().as_str()) {
+        return flag;
+    }
+    let help = flag.get_help().cloned().unwrap_or_default();
+    (flag.action(ArgAction::Append).value_delimiter(','))
+        .help(format!("{help}. A list with commas is swept"))
+}
+
+impl clap::FromArgMatches for Lists {
+    fn from_arg_matches(given: &ArgMatches) -> Result<Self, clap::Error> {
+        fn list<T: Clone + Send + Sync + 'static>(given: &ArgMatches, flag: &str) -> Vec<T> {
+            given
+                .get_many(flag)
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect()
+        }
+        Ok(Self(Sweep {
+            targets: list(given, "target"),
+            registers: list(given, "registers"),
+            ..Sweep::default()
+        }))
+    }
+
+    fn update_from_arg_matches(&mut self, given: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(given).map(|new| *self = new)
+    }
+}
+
+/// It adds no flag of its own.
+impl clap::Args for Lists {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
 }
 
 /// The arguments of every command that runs a batch.
@@ -83,6 +134,7 @@ impl Run {
         let specification = Specification {
             seeds: self.seeds,
             certify: self.certify,
+            sweep: self.lists.0,
             ..self.batch.specification(&self.method, &self.selection)
         };
         let experiment = Experiment::new(registry, &specification)?;

@@ -1,19 +1,15 @@
-use super::io::{print, protect};
+use super::io::{expect_output, print, protect};
 use crate::allocate::{Allocation, Solution};
 use crate::core::process::cores;
-use crate::experiment::executor::{Executor, Outcome, Request};
+use crate::experiment::executor::{Executor, Outcome, Request, write_certificates};
 use crate::experiment::functions::{Contents, FunctionFile, kind_of};
 use crate::experiment::instances::check_found;
 use crate::experiment::{Instance, Overrides, Selection};
-use crate::llvm::is_source;
 use crate::registry::Kind;
 use crate::results::{Finished, Record};
 use crate::{CutLog, Error, Registry, Result, Status, WorkerProgram, files};
 use anstream::{eprint, eprintln};
 use std::path::{Path, PathBuf};
-
-/// The extensions of assembly and objects.
-const CODE: [&str; 4] = ["s", "asm", "o", "obj"];
 
 /// Solve one graph or the functions of one file, and check the answers
 #[derive(clap::Args)]
@@ -42,7 +38,7 @@ pub struct Solve {
     json: bool,
     #[command(flatten)]
     selection: Selection,
-    /// Print the allocated code of each function in a .fn file
+    /// Print the allocated code of each function
     #[arg(long, conflicts_with = "json")]
     listing: bool,
 }
@@ -139,17 +135,6 @@ impl Solve {
         }
     }
 
-    fn write_certificates(&self, bytes: Vec<u8>) -> Result<()> {
-        match &self.certificate {
-            Some(path) if bytes.is_empty() => Err(Error::writing(
-                path,
-                "the run has no bound that it can certify",
-            )),
-            Some(path) => files::write(path, bytes),
-            None => Ok(()),
-        }
-    }
-
     fn graph(&self, executor: &mut Executor, request: Request) -> Result<()> {
         check_found(std::slice::from_ref(request.instance), &[], &self.selection)?;
         let outcome = executor.color(request)?;
@@ -159,7 +144,10 @@ impl Solve {
             (Some(path), None) => nothing_to_write(path),
             _ => Ok(()),
         }?;
-        self.write_certificates(outcome.run.certificate.unwrap_or_default())
+        write_certificates(
+            self.certificate.as_deref(),
+            outcome.run.certificate.unwrap_or_default(),
+        )
     }
 
     fn functions(&self, executor: &mut Executor, whole: Request) -> Result<()> {
@@ -174,13 +162,13 @@ impl Solve {
             let Some((index, allocation)) = instance.function.zip(outcome.allocation) else {
                 continue;
             };
-            if let (true, Contents::Text(programs)) = (self.listing, &file.contents) {
-                print(programs[index].listing(&allocation) + "\n")?;
+            if self.listing {
+                print(file.listing(index, &allocation)? + "\n")?;
             }
             found.push((index, allocation));
         }
         (self.out.as_deref()).map_or(Ok(()), |path| write(path, &file, found))?;
-        self.write_certificates(certificates)
+        write_certificates(self.certificate.as_deref(), certificates)
     }
 
     pub fn run(self, registry: &Registry) -> Result<()> {
@@ -191,22 +179,18 @@ impl Solve {
                 "the solution and the certificate need a file each".into(),
             ));
         }
-        if self.listing && files::extension(&self.file) != "fn" {
-            return Err(Error::Input("--listing is for .fn files".into()));
+        let written = "a solution, or allocated MIR; `regopt cc` writes assembly and objects";
+        expect_output(self.out.as_deref(), written, &["sol", "mir"])?;
+        if self.listing && kind_of(&self.file) == Kind::Graph {
+            return Err(Error::Input("--listing is for files of functions".into()));
         }
         let is_mir = |path: &Path| files::extension(path) == "mir";
         if self.out.as_deref().is_some_and(is_mir) && !is_mir(&self.file) {
             return Err(Error::Input("only a .mir file gives allocated MIR".into()));
         }
-        let is_code = |path: &Path| CODE.contains(&&*files::extension(path)) || is_source(path);
-        if self.out.as_deref().is_some_and(is_code) {
-            let reason =
-                "--out gets a solution, or allocated MIR; `regopt cc` writes assembly and objects";
-            return Err(Error::Input(reason.into()));
-        }
         let (base, kind, worker) = (Path::new(""), kind_of(&self.file), WorkerProgram::current());
         let request = Request {
-            instance: &Instance::alone(&self.file),
+            instance: &Instance::alone(&self.file).on(&self.selection.machine.cells(None)?),
             method: &registry
                 .read(&self.method.parse()?, base, kind)?
                 .spelling

@@ -1,6 +1,6 @@
 use super::io::print;
 use crate::experiment::verify_folder;
-use crate::verify::verify_files;
+use crate::verify::verify_files_with;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 
@@ -17,6 +17,9 @@ pub struct Verify {
     problem: PathBuf,
     /// What `regopt solve --certificate` wrote for the problem
     certificate: Option<PathBuf>,
+    /// The number of colors, for a DIMACS graph
+    #[arg(long, value_name = "K", requires = "certificate")]
+    registers: Option<usize>,
 }
 
 fn conclude(certified: usize, all: usize) -> Result<()> {
@@ -34,7 +37,8 @@ fn folder(path: &Path) -> Result<()> {
         if let Err(reason) = &row.outcome {
             print(format!(
                 "{} on {}: {reason}\n",
-                row.record.method, row.record.instance
+                row.record.method,
+                row.record.case()
             ))?;
         }
     }
@@ -63,7 +67,7 @@ impl Verify {
                 )),
             };
         };
-        let proven = verify_files(&self.problem, certificate)?;
+        let proven = verify_files_with(&self.problem, certificate, self.registers)?;
         proven
             .iter()
             .try_for_each(|each| print(format!("{each}\n")))?;

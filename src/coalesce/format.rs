@@ -1,9 +1,13 @@
 //! The challenge's problem and solution formats. See docs/formats.md.
 
-use super::{Color, Coloring, Problem};
+use super::{Color, Coloring, Problem, dimacs};
+use crate::core::kinds;
 use crate::{Error, Result, files};
 use std::fmt::{self, Display, Write};
 use std::path::Path;
+
+const READ: &str = "A graph must be in the challenge's format or in DIMACS's text format, \
+    and functions are known by their file's ending, such as .fn or .mir";
 
 /// The integers of a file, with the line of the latest.
 struct Numbers<'a> {
@@ -84,8 +88,32 @@ impl<'a> Numbers<'a> {
 impl Problem {
     /// Reads a problem file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::read_with(path, None)
+    }
+
+    /// The same, or a DIMACS graph, which needs the number of `registers`.
+    pub fn read_with(path: impl AsRef<Path>, registers: Option<usize>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse(&path.to_string_lossy(), &files::read_text(path)?)
+        let (file, text) = (path.to_string_lossy(), files::read_text(path)?);
+        if dimacs::is_dimacs(&text) {
+            return dimacs::parse(&file, &text, registers);
+        }
+        let problem = Self::parse(&file, &text).map_err(|fault| match kinds::of(path, &text) {
+            Some(kind) => Error::reading(path, format!("this looks like {kind}. {READ}")),
+            None => fault,
+        })?;
+        match (problem.registers(), registers) {
+            (own, Some(given)) if own != given => Err(Error::reading(
+                path,
+                format!("its K is {own}; --registers is for functions and DIMACS graphs"),
+            )),
+            _ => Ok(problem),
+        }
+    }
+
+    /// Whether the file is a DIMACS graph. A pipe is taken for one, since it can be read only once.
+    pub(crate) fn needs_registers(path: &Path) -> bool {
+        !path.is_file() || files::read_text(path).is_ok_and(|text| dimacs::is_dimacs(&text))
     }
 
     /// Parses a problem. `file` names it in messages.

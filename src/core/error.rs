@@ -86,6 +86,11 @@ impl Error {
         Self::Input(format!("unknown {kind} `{name}`; {hint}"))
     }
 
+    /// Leaves a plug-in's method that cannot return an error. The run ends with this one.
+    pub fn raise(self) -> ! {
+        std::panic::resume_unwind(Box::new(self))
+    }
+
     /// The process's exit status for this error.
     pub fn exit_status(&self) -> u8 {
         match self {
@@ -98,6 +103,11 @@ impl Error {
 /// Runs a plug-in's code, and turns its panic into an error that names it.
 pub(crate) fn guarded<T>(culprit: impl Display, work: impl FnOnce() -> T) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|panic| {
+        match panic.downcast_ref() {
+            Some(Error::OutOfMemory) => return Error::OutOfMemory,
+            Some(raised) => return Error::Failure(format!("{culprit} failed: {raised}")),
+            None => {}
+        }
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied());
         Error::Failure(format!(

@@ -135,3 +135,15 @@ pub(crate) fn stamp(path: &Path) -> Stamp {
     let found = path.metadata().ok()?;
     Some((found.len(), found.modified().ok()?))
 }
+
+/// Refuses an output path that is one of the command's inputs.
+pub(crate) fn protect(input: &Path, output: Option<&Path>) -> Result<()> {
+    let output = output.and_then(|path| path.canonicalize().ok());
+    if output.is_some() && output == input.canonicalize().ok() {
+        return Err(Error::reading(
+            input,
+            "the output would overwrite this input",
+        ));
+    }
+    Ok(())
+}

@@ -7,6 +7,7 @@ pub(crate) mod error;
 pub(crate) mod files;
 pub(crate) mod incumbent;
 mod index;
+pub(crate) mod kinds;
 mod limits;
 mod options;
 pub(crate) mod process;

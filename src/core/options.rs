@@ -45,6 +45,8 @@ pub struct Options {
 pub(crate) struct Reading {
     /// The canonical spelling.
     pub spelling: Spelling,
+    /// What reports call the method. It is no part of the spelling.
+    pub label: Option<String>,
     /// The files that the method reads beside the instance, each as it is spelled and as a path.
     pub inputs: Vec<(String, PathBuf)>,
 }
@@ -201,7 +203,9 @@ impl Options {
     }
 
     /// Fails for a key that nothing has read, or else for the first bad value.
-    pub(crate) fn finish(self) -> Result<Reading> {
+    pub(crate) fn finish(mut self) -> Result<Reading> {
+        let label = self.text("label", "TEXT");
+        self.spelling.options.retain(|option| option.0 != "label");
         let known = self.declared.iter().map(|option| option.key).collect_vec();
         let mut keys = self.spelling.options.iter().map(|option| &*option.0);
         match (keys.find(|key| !known.contains(key)), self.fault) {
@@ -212,6 +216,7 @@ impl Options {
             (None, Some(fault)) => Err(fault),
             (None, None) => Ok(Reading {
                 spelling: self.spelling,
+                label,
                 inputs: self.inputs,
             }),
         }

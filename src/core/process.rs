@@ -1,16 +1,22 @@
 //! The processes that regopt starts as copies of a program, and how they talk.
 
+use super::{Error, files};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
+use std::sync::OnceLock;
 
 /// The name under which such a process is started.
 const ALIAS: &str = "regopt-worker";
+
+static CURRENT: OnceLock<WorkerProgram> = OnceLock::new();
 
 /// The program whose processes do a batch's runs.
 ///
@@ -19,12 +25,22 @@ const ALIAS: &str = "regopt-worker";
 pub struct WorkerProgram {
     path: OsString,
     arguments: Vec<OsString>,
+    /// The arguments that name files of the program.
+    attachments: Vec<OsString>,
+    /// For an interpreter: what it runs, as files and as a hash of the rest.
+    identity: Option<(Vec<OsString>, String)>,
 }
 
 impl WorkerProgram {
     /// The running program, even if its file has been rebuilt since it started.
     pub fn current() -> Self {
-        Self::at("/proc/self/exe")
+        CURRENT.get_or_init(|| Self::at("/proc/self/exe")).clone()
+    }
+
+    /// Says how an interpreter starts the running program again. Only the first call counts, and
+    /// only before [`current`](Self::current).
+    pub fn make_current(self) {
+        CURRENT.get_or_init(|| self);
     }
 
     /// The program in this file, such as an installed `regopt`.
@@ -32,6 +48,8 @@ impl WorkerProgram {
         Self {
             path: path.as_ref().into(),
             arguments: Vec::new(),
+            attachments: Vec::new(),
+            identity: None,
         }
     }
 
@@ -41,8 +59,58 @@ impl WorkerProgram {
         self
     }
 
+    /// The same for the path of a file that a cluster's jobs need a copy of.
+    pub fn with_attachment(mut self, path: impl AsRef<Path>) -> Self {
+        self.attachments.push(path.as_ref().into());
+        self.with_argument(path.as_ref())
+    }
+
+    /// The files of code that an interpreter runs, and a hash of any that is in no file. A results
+    /// folder accepts no other.
+    pub fn with_identity(mut self, files: Vec<OsString>, hash: String) -> Self {
+        self.identity = Some((files, hash));
+        self
+    }
+
     pub(crate) fn path(&self) -> &Path {
         self.path.as_ref()
+    }
+
+    /// What tells the program from any other.
+    pub(crate) fn sha256(&self) -> String {
+        let of_file = |path: &OsString| files::sha256(&std::fs::read(path).unwrap_or_default());
+        match &self.identity {
+            None => of_file(&self.path),
+            Some((paths, rest)) => {
+                let hashes: String = paths.iter().map(of_file).collect();
+                files::sha256((hashes + rest).as_bytes())
+            }
+        }
+    }
+
+    /// Writes an executable that stays this program, whatever is rebuilt. An interpreter cannot be
+    /// copied, so it gets a script.
+    pub(crate) fn install(&self, executable: &Path) -> Result<(), Error> {
+        let unwritable = |why| Error::writing(executable, why);
+        if self.arguments.is_empty() {
+            return (std::fs::copy(&self.path, executable).map(drop)).map_err(unwritable);
+        }
+        let mut words = vec![self.path.clone()];
+        for argument in &self.arguments {
+            let mut word = argument.clone();
+            if self.attachments.contains(argument) {
+                word = executable.with_extension(words.len().to_string()).into();
+                std::fs::copy(argument, &word).map_err(unwritable)?;
+            }
+            words.push(word);
+        }
+        let line = shlex::bytes::try_join(words.iter().map(|word| word.as_bytes()));
+        let line = line.map_err(|why| Error::writing(executable, why))?;
+        files::write(
+            executable,
+            [b"#!/bin/sh\nexec ", &*line, b" \"$@\"\n"].concat(),
+        )?;
+        std::fs::set_permissions(executable, PermissionsExt::from_mode(0o755)).map_err(unwritable)
     }
 
     /// A process that runs a hidden subcommand, in a group of its own.

@@ -29,6 +29,8 @@ pub(crate) struct Source {
     /// The name in the results.
     pub instance: String,
     pub path: OsString,
+    /// K, for a graph whose file does not give it.
+    pub registers: Option<usize>,
     pub limits: Limits,
     pub worker: WorkerProgram,
 }

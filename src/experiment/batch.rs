@@ -1,12 +1,12 @@
 //! Runs every method on every instance. Each thread drives one worker.
 
-use super::Experiment;
 use super::changes::Originals;
 use super::executor::{Executor, Outcome, Request};
 use super::functions::holds_functions;
 use super::plan::{Run, Shard};
 use super::provenance::manifest;
 use super::shelf::Slot;
+use super::{Experiment, Instance};
 use crate::Registry;
 use crate::core::process::cores;
 use crate::core::session::lock;
@@ -78,10 +78,13 @@ impl<'a> Batch<'a> {
 
     /// The next run, with its file if that holds functions. The last run on a file takes it off the shelf.
     fn next(&self, queue: &mut VecDeque<Request<'a>>) -> Option<(Request<'a>, Option<Arc<Slot>>)> {
-        let (request, shelf) = (queue.pop_front()?, &self.experiment.shelf);
-        let path = &request.instance.path;
+        let request = queue.pop_front()?;
+        let Instance { path, setting, .. } = request.instance;
+        let shelf = &self.experiment.settings[*setting].shelf;
+        let differs =
+            |next: &Request| (&next.instance.path, &next.instance.setting) != (path, setting);
         let slot = holds_functions(path).then(|| shelf.slot(path));
-        if queue.front().is_none_or(|next| next.instance.path != *path) {
+        if queue.front().is_none_or(differs) {
             shelf.release(path);
         }
         Some((request, slot))
@@ -93,7 +96,7 @@ impl<'a> Batch<'a> {
         request: Request,
         slot: Option<Arc<Slot>>,
     ) -> Result<Outcome> {
-        let machine = &self.experiment.selection.machine;
+        let machine = &self.experiment.settings[request.instance.setting].machine;
         match slot.as_ref().map(|slot| slot.open(machine)) {
             None => executor.color(request),
             Some(Ok(file)) => executor.allocate(request, file),
@@ -138,6 +141,8 @@ impl<'a> Batch<'a> {
                 run.record.fail("the file changed while the batch ran");
                 (run.solution, run.certificate) = (None, None);
             }
+            let setting = &self.experiment.settings[request.instance.setting];
+            run.record.setting.clone_from(&setting.name);
             lock(&store).add(run, &request.instance.path)
         };
         let drive = || {

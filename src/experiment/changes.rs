@@ -15,7 +15,12 @@ impl<'a> Originals<'a> {
         let mut files = FxHashMap::default();
         for instance in &experiment.instances {
             let path = instance.path.as_path();
-            let original = || (stamp(path), manifest.instances[&instance.name].clone());
+            let original = || {
+                (
+                    stamp(path),
+                    manifest.instances[&experiment.case(instance)].clone(),
+                )
+            };
             files.entry(path).or_insert_with(original);
         }
         Self(files)

@@ -7,7 +7,7 @@ use crate::Registry;
 use crate::allocate::{Allocation, Solution};
 use crate::certificate::Certificate;
 use crate::core::session::Source;
-use crate::core::{Error, Limits, Result, WorkerProgram};
+use crate::core::{Error, Limits, Result, WorkerProgram, files};
 use crate::results::Finished;
 use crate::runner::{Job, Reply, Solved, Supervisor};
 use crate::verify;
@@ -38,7 +38,7 @@ pub(crate) struct Outcome {
 pub(crate) struct Executor<'a> {
     registry: &'a Registry,
     program: &'a WorkerProgram,
-    supervisor: Supervisor,
+    pub supervisor: Supervisor,
     /// The last file of functions that a certificate named, with its digest.
     digest: (PathBuf, String),
 }
@@ -46,6 +46,7 @@ pub(crate) struct Executor<'a> {
 impl Outcome {
     fn new(request: Request, mut reply: Reply, output: String) -> Self {
         reply.record.group = group(&request.instance.path);
+        reply.record.set_cells(request.instance.cells.clone());
         let (solution, allocation) = match reply.solved {
             Some(Solved::Coloring(text)) => (Some(text), None),
             Some(Solved::Allocation(allocation)) => (None, Some(allocation)),
@@ -81,6 +82,7 @@ impl<'a> Executor<'a> {
             source: Source {
                 instance: request.instance.name.clone(),
                 path: request.instance.path.clone().into(),
+                registers: request.instance.cells.registers,
                 limits: request.limits,
                 worker: self.program.clone(),
             },
@@ -146,5 +148,17 @@ impl<'a> Executor<'a> {
             outcome.run.solution = Some(file.machine.solution_header() + &section);
         }
         Ok(outcome)
+    }
+}
+
+/// Writes the certificates of one file's runs, if they were asked for.
+pub(crate) fn write_certificates(path: Option<&Path>, bytes: Vec<u8>) -> Result<()> {
+    match path {
+        Some(path) if bytes.is_empty() => Err(Error::writing(
+            path,
+            "the run has no bound that it can certify",
+        )),
+        Some(path) => files::write(path, bytes),
+        None => Ok(()),
     }
 }

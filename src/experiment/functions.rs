@@ -2,7 +2,7 @@
 
 use super::Machine;
 use crate::allocate::text::Program;
-use crate::allocate::{Function, Target};
+use crate::allocate::{Allocation, Function, Target};
 use crate::core::session::lock;
 use crate::core::{Result, files};
 use crate::llvm::{Module, Peer, Refusal, Stopwatch, is_source};
@@ -120,6 +120,20 @@ impl FunctionFile {
                 (module.function(index)).map_err(|why| module.error(index, why))
             }
         }
+    }
+
+    /// The code that a checked allocation gives.
+    pub fn listing(&self, index: usize, allocation: &Allocation) -> Result<String> {
+        match &self.contents {
+            Contents::Text(programs) => Ok(programs[index].listing(allocation)),
+            Contents::Llvm(module) => module.listing(index, allocation),
+        }
+    }
+
+    pub fn position(&self, name: &str) -> Result<usize> {
+        let names = self.names();
+        let index = names.iter().position(|known| *known == name);
+        index.ok_or_else(|| crate::Error::unknown("function", name, &names))
     }
 
     /// What a worker needs to allocate a function, with the result of the compiler's allocator `reference`.

@@ -3,7 +3,9 @@
 use super::Selection;
 use super::functions::{FunctionFile, holds_functions};
 use super::shelf::Shelf;
+use crate::coalesce::Problem;
 use crate::llvm::is_source;
+use crate::results::sweep::Cells;
 use crate::results::{manifest, runs};
 use crate::{Error, Result, files};
 use itertools::Itertools;
@@ -25,6 +27,10 @@ pub(crate) struct Instance {
     pub name: String,
     #[serde(with = "any_bytes")]
     pub path: PathBuf,
+    /// Its machine, as its rows show it. A graph whose file gives no K has it here.
+    pub cells: Cells,
+    /// The position of that machine among the settings of a sweep.
+    pub setting: usize,
     /// In a file of functions, the position of this one.
     pub function: Option<usize>,
     /// A function's instructions.
@@ -60,6 +66,8 @@ impl Instance {
         Self {
             name,
             path: path.to_owned(),
+            cells: Cells::default(),
+            setting: 0,
             function: None,
             size: None,
             target: None,
@@ -72,9 +80,24 @@ impl Instance {
         Self::named(files::name_text(path.file_name().unwrap_or_default()), path)
     }
 
+    /// The same whole file, for a machine. A graph that gives its own K is for none.
+    pub fn on(&self, cells: &Cells) -> Self {
+        let is_bound = *cells != Cells::default() && is_machine_bound(self);
+        let cells = if is_bound {
+            cells.clone()
+        } else {
+            Cells::default()
+        };
+        Self {
+            cells,
+            ..self.clone()
+        }
+    }
+
     /// One instance for each selected function of this one's file.
     pub fn functions(&self, file: &FunctionFile, selection: &Selection) -> Vec<Self> {
         let target = file.target();
+        let cells = file.machine.cells(Some(target)).unwrap_or_default();
         let (name, count) = (&target.name, target.allocatable.len());
         let hash = files::sha256(target.source.as_bytes());
         let mut target = format!("{name}, {count} registers, SHA-256 {hash}");
@@ -90,6 +113,8 @@ impl Instance {
         let instance = |(index, (name, size)): (usize, (&str, _))| Self {
             name: self.name.clone() + &name_ending(name),
             path: self.path.clone(),
+            cells: cells.clone(),
+            setting: self.setting,
             function: Some(index),
             size,
             target: Some(target.clone()),
@@ -97,6 +122,11 @@ impl Instance {
         };
         selected.map(instance).collect()
     }
+}
+
+/// Whether the machine decides the instance's problem: it holds functions, or is a DIMACS graph.
+pub(super) fn is_machine_bound(instance: &Instance) -> bool {
+    holds_functions(&instance.path) || Problem::needs_registers(&instance.path)
 }
 
 /// Refuses a selection that did not find what it asks for among the functions with these `names`.
@@ -121,8 +151,9 @@ pub(crate) fn check_found(
         {
             "clang's flags are for C, C++ and IR files".into()
         }
+        None if selection.suits_graphs() && instances.iter().any(is_machine_bound) => return Ok(()),
         None if instances.iter().any(|each| holds_functions(&each.path)) => return Ok(()),
-        None => "a target, registers, sizes and a trace are for files of functions".into(),
+        None => "a target, registers, sizes and a trace are for files of functions; a DIMACS graph takes registers".into(),
     };
     Err(Error::Input(reason))
 }
@@ -149,6 +180,7 @@ pub(super) fn expand(
     shelf: &Shelf,
 ) -> Result<Vec<Instance>> {
     selection.machine.check()?;
+    let cells = selection.machine.cells(None)?;
     let expand = |whole: &Instance| {
         let slot = holds_functions(&whole.path).then(|| shelf.preview(&whole.path));
         match slot
@@ -159,7 +191,7 @@ pub(super) fn expand(
                 let names = file.names().into_iter().map(String::from).collect();
                 (whole.functions(file, selection), names)
             }
-            None => (vec![whole.clone()], Vec::new()),
+            None => (vec![whole.on(&cells)], Vec::new()),
         }
     };
     let (instances, names): (Vec<_>, Vec<Vec<String>>) = files.par_iter().map(expand).unzip();

@@ -70,7 +70,9 @@ impl Experiment {
                               method,
                               seed,
                           }: &Run| {
-            !done.contains(&(&self.instances[instance].name, &self.methods[method], seed))
+            let instance = &self.instances[instance];
+            let setting = &self.settings[instance.setting].name;
+            !done.contains(&(&instance.name, setting, &self.methods[method], seed))
         };
         runs.iter().copied().filter(is_missing).collect()
     }
@@ -88,7 +90,11 @@ impl Experiment {
                  seed,
              }| {
                 let instance = &self.instances[index];
-                let file = (Reverse(bytes[index]), instance.path.as_os_str());
+                let file = (
+                    Reverse(bytes[index]),
+                    instance.path.as_os_str(),
+                    instance.setting,
+                );
                 (file, Reverse(instance.size), index, method, seed)
             },
         );

@@ -5,16 +5,15 @@ use super::instances::group;
 use crate::Registry;
 use crate::core::process::{cores, proc_field};
 use crate::core::{WorkerProgram, files};
-use crate::results::manifest::{FORMAT, Manifest};
+use crate::results::manifest::{FORMAT, Manifest, SWEEP_FORMAT};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 fn program(registry: &Registry, worker: &WorkerProgram) -> BTreeMap<String, String> {
-    let executable = std::fs::read(worker.path()).unwrap_or_default();
     let own = [
         ("regopt", env!("CARGO_PKG_VERSION").to_owned()),
-        ("sha256", files::sha256(&executable)),
+        ("sha256", worker.sha256()),
     ];
     let entries = own
         .into_iter()
@@ -61,10 +60,16 @@ pub(super) fn manifest(
         rayon::join(|| hashes.collect(), || program(registry, worker));
     let instances = all().map(|each| {
         let hash = each.hash.as_ref().unwrap_or(&hashes[&each.path]);
-        (each.name.clone(), hash.clone())
+        (experiment.case(each), hash.clone())
     });
     Manifest {
-        format: FORMAT,
+        format: if experiment.axes.is_empty() {
+            FORMAT
+        } else {
+            SWEEP_FORMAT
+        },
+        labels: experiment.labels.clone(),
+        sweep: experiment.axes.clone(),
         certify: experiment.certify,
         methods: experiment.methods.clone(),
         limits: experiment.limits,

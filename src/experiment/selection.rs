@@ -2,6 +2,7 @@
 
 use crate::allocate::{Solution, Target};
 use crate::core::Result;
+use crate::results::sweep::Cells;
 use serde::{Deserialize, Serialize};
 
 /// What replaces the machine that a file of functions names.
@@ -11,7 +12,7 @@ pub struct Machine {
     /// A bundled target, or a target's TOML file [default: the one that the file names]
     #[arg(long, value_name = "T")]
     pub target: Option<String>,
-    /// Allocate only the first K registers of each bank
+    /// Allocate only the first K registers of each bank; for a DIMACS graph, the number of colors
     #[arg(long, value_name = "K")]
     pub registers: Option<usize>,
     /// Clang's flags for C, C++ and IR files, after -O2
@@ -46,6 +47,24 @@ impl Machine {
         Target::load_with(self.target.as_deref().unwrap_or("plain"), self.registers).map(drop)
     }
 
+    /// What a row says of the machine. `own` is the target of a file that has been read.
+    pub(crate) fn cells(&self, own: Option<&Target>) -> Result<Cells> {
+        let given = self.target.as_deref();
+        let name = match own {
+            Some(target) => Some(target.name.clone()),
+            None => given
+                .map(Target::load)
+                .transpose()?
+                .map(|target| target.name),
+        };
+        Ok(Cells {
+            target: name.unwrap_or_default(),
+            registers: self.registers,
+            objective: String::new(),
+            prices: Target::split_prices(given.unwrap_or_default()).1.join(" "),
+        })
+    }
+
     /// The lines that start a solution file.
     pub(crate) fn solution_header(&self) -> String {
         Solution::header(self.target.as_deref(), self.registers)
@@ -53,6 +72,13 @@ impl Machine {
 }
 
 impl Selection {
+    /// Whether it asks for nothing that only functions have.
+    pub(crate) fn suits_graphs(&self) -> bool {
+        let mut plain = Self::default();
+        plain.machine.registers = self.machine.registers;
+        *self == plain
+    }
+
     /// Whether a function is wanted. One that cannot be read has no size, and gets its row.
     pub(crate) fn admits(&self, name: &str, size: Option<usize>) -> bool {
         let sizes = self.min_size.unwrap_or(0)..=self.max_size.unwrap_or(usize::MAX);

@@ -1,19 +1,22 @@
 //! What an experiment is: instances, methods and limits, from a TOML file and from flags.
 
-use super::functions::kind_of;
+use super::functions::{holds_functions, kind_of};
 use super::instances::{self, Instance};
 use super::shelf::Shelf;
+use super::sweep::{Setting, Sweep};
 use super::{Machine, Selection, grid};
 use crate::Registry;
 use crate::allocate::Target;
 use crate::core::spelling::Spelling;
-use crate::core::{Error, Limits, Result, files};
+use crate::core::{Cost, Error, Limits, Result, files};
 use crate::registry::Kind;
+use crate::results::Axis;
+use crate::results::sweep::case_name;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 const GRAPH_METHODS: [&str; 3] = ["optimal", "iterated", "optimistic"];
 const FUNCTION_METHODS: [&str; 3] = ["optimal", "chaitin-briggs", "linear-scan"];
@@ -65,6 +68,29 @@ pub struct Specification {
     pub selection: Selection,
     /// Whether each bound is stored with a certificate.
     pub certify: bool,
+    /// Lists in place of the machine's single values.
+    pub sweep: Sweep,
+}
+
+/// The value of a key that can be swept.
+#[derive(Clone, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected one value of this key's type, or a list of them"
+)]
+enum Values<T> {
+    One(T),
+    Several(Vec<T>),
+}
+
+impl<T: Clone> Values<T> {
+    fn list(given: Option<&Self>) -> Vec<T> {
+        match given {
+            None => Vec::new(),
+            Some(Self::One(value)) => vec![value.clone()],
+            Some(Self::Several(values)) => values.clone(),
+        }
+    }
 }
 
 /// An experiment file. Its paths are relative to its own folder.
@@ -87,8 +113,11 @@ struct File {
     seed: Option<u64>,
     #[serde(default)]
     seeds: Vec<u64>,
-    target: Option<String>,
-    registers: Option<usize>,
+    #[serde(alias = "targets")]
+    target: Option<Values<String>>,
+    registers: Option<Values<usize>>,
+    #[serde(default)]
+    prices: BTreeMap<String, Values<Cost>>,
     #[serde(default, alias = "clang_flags")]
     clang_flags: Vec<String>,
     #[serde(default)]
@@ -123,8 +152,20 @@ impl File {
         }
         let checked = file.limits(&Overrides::default()).resolve(1);
         checked.map_err(|error| Error::reading(path, error))?;
-        file.target = file.target.map(|name| Target::locate(path, &name));
+        let targets = Values::list(file.target.as_ref());
+        let located = targets.iter().map(|name| Target::locate(path, name));
+        file.target = Some(Values::Several(located.collect()));
         Ok(file)
+    }
+
+    fn sweep(&self) -> Sweep {
+        let price =
+            |(key, values): (&String, _)| (key.replace('_', "-"), Values::list(Some(values)));
+        Sweep {
+            targets: Values::list(self.target.as_ref()),
+            registers: Values::list(self.registers.as_ref()),
+            prices: self.prices.iter().map(price).collect(),
+        }
     }
 
     fn selection(&self, flags: &Selection) -> Selection {
@@ -134,8 +175,8 @@ impl File {
         };
         Selection {
             machine: Machine {
-                target: flags.machine.target.clone().or(self.target.clone()),
-                registers: flags.machine.registers.or(self.registers),
+                target: flags.machine.target.clone(),
+                registers: flags.machine.registers,
                 flags: [&self.clang_flags[..], &flags.machine.flags].concat(),
             },
             functions: functions.clone(),
@@ -155,6 +196,55 @@ impl File {
     }
 }
 
+/// The selected instances of the files, once for each setting.
+fn expand(
+    files: &[Instance],
+    selection: &Selection,
+    settings: &[Setting],
+) -> Result<Vec<Instance>> {
+    if let [_, _, ..] = settings
+        && let Some(graph) = files.iter().find(|file| !instances::is_machine_bound(file))
+    {
+        return Err(Error::reading(
+            &graph.path,
+            "only functions and DIMACS graphs can be swept",
+        ));
+    }
+    let mut all = Vec::new();
+    for (index, setting) in settings.iter().enumerate() {
+        let selection = Selection {
+            machine: setting.machine.clone(),
+            ..selection.clone()
+        };
+        // Only one setting's files wait in memory.
+        let passing = Shelf::default();
+        let shelf = if index == 0 { &setting.shelf } else { &passing };
+        let found = instances::expand(files, &selection, shelf)?.into_iter();
+        all.extend(found.map(|instance| Instance {
+            setting: index,
+            ..instance
+        }));
+    }
+    Ok(all)
+}
+
+/// Keeps `count` of the instances, the same ones under every setting.
+fn sample(instances: &mut Vec<Instance>, count: usize, seed: u64) {
+    // A file that cannot be read under one setting has another name there, and must show its error.
+    let is_swept = instances.iter().any(|each| each.setting > 0);
+    let stays =
+        |each: &Instance| is_swept && each.function.is_none() && holds_functions(&each.path);
+    let candidates = instances.iter().filter(|each| !stays(each));
+    let mut names = candidates
+        .map(|each| each.name.clone())
+        .unique()
+        .collect_vec();
+    fastrand::Rng::with_seed(seed).shuffle(&mut names);
+    let chosen: BTreeSet<_> = names.into_iter().take(count).collect();
+    instances.retain(|each| chosen.contains(&each.name) || stays(each));
+    instances.sort_by(|a, b| a.name.cmp(&b.name));
+}
+
 /// Everything that decides a batch's results.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Experiment {
@@ -172,8 +262,12 @@ pub struct Experiment {
     pub(crate) base: PathBuf,
     /// The files that the methods read, each as it is spelled and as a path.
     pub(super) inputs: Vec<(String, PathBuf)>,
-    #[serde(skip)]
-    pub(super) shelf: Arc<Shelf>,
+    /// What reports call some of the methods.
+    pub(super) labels: BTreeMap<String, String>,
+    /// What is swept.
+    pub(super) axes: Vec<Axis>,
+    /// One for each combination, and so one without a sweep.
+    pub(super) settings: Vec<Setting>,
 }
 
 impl Experiment {
@@ -203,6 +297,7 @@ impl Experiment {
             seeds,
             selection,
             certify,
+            sweep,
         } = specification;
         let (files, mut paths): (Vec<PathBuf>, Vec<PathBuf>) = paths
             .iter()
@@ -225,12 +320,11 @@ impl Experiment {
         }
         let limits = file.limits(flags).resolve(1)?;
         let selection = file.selection(selection);
-        let shelf = Arc::default();
-        let mut instances = instances::expand(&instances::find(&paths)?, &selection, &shelf)?;
+        let sweep = sweep.or(&selection.machine, file.sweep());
+        let (axes, settings) = sweep.settings(&selection.machine)?;
+        let mut instances = expand(&instances::find(&paths)?, &selection, &settings)?;
         if let Some(count) = file.sample {
-            fastrand::Rng::with_seed(limits.seed).shuffle(&mut instances);
-            instances.truncate(count.get());
-            instances.sort_by(|a, b| a.name.cmp(&b.name));
+            sample(&mut instances, count.get(), limits.seed);
         }
         let (base, methods) = match methods.as_slice() {
             [] => (
@@ -252,7 +346,9 @@ impl Experiment {
             certify: *certify || file.certify,
             base: base.to_owned(),
             inputs: Vec::new(),
-            shelf,
+            labels: BTreeMap::new(),
+            axes,
+            settings,
         };
         if flags.seed.is_none() {
             experiment.repeat_over(&file.seeds);
@@ -262,6 +358,11 @@ impl Experiment {
             experiment.add_method(registry, &method.parse()?)?;
         }
         Ok(experiment)
+    }
+
+    /// An instance's name in the manifest.
+    pub(super) fn case(&self, instance: &Instance) -> String {
+        case_name(&instance.name, &self.settings[instance.setting].name)
     }
 
     /// Replaces the seeds, if any are given.
@@ -279,6 +380,8 @@ impl Experiment {
     ) -> Result<String> {
         let reading = registry.read(spelling, &self.base, kind_of(&self.instances[0].path))?;
         let method = reading.spelling.to_string();
+        self.labels
+            .extend(reading.label.map(|label| (method.clone(), label)));
         if !self.methods.contains(&method) {
             self.methods.push(method.clone());
             self.inputs.extend(reading.inputs);

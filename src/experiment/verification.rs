@@ -28,7 +28,7 @@ struct Verifier<'a> {
 impl Verifier<'_> {
     fn check_intact(&self, record: &Record, problem: &Path) -> Result<()> {
         match files::sha256(&files::read_bytes(problem)?)
-            == self.store.results.manifest.instances[&record.instance]
+            == self.store.results.manifest.instances[&record.case()]
         {
             true => Ok(()),
             false => Err(Error::reading(
@@ -40,7 +40,7 @@ impl Verifier<'_> {
 
     fn graph(&self, record: &Record, path: &Path, certificate: &Certificate) -> Result<Proven> {
         self.check_intact(record, path)?;
-        let problem = Problem::read(path)?;
+        let problem = Problem::read_with(path, record.registers)?;
         if let Some(cost) = record.cost {
             let coloring = problem.read_solution(self.store.solution_of(record))?;
             if check(&problem, &coloring).map_err(Error::illegal)? != cost {

@@ -1,10 +1,15 @@
-//! The method `command`: a user's program colors the graph. docs/experiments.md has its interface.
+//! The method `command`: a user's program colors the graph, or allocates the function.
+//! docs/any-language.md has its interface.
 
-use super::keeper::{self, Ending, Outcome, Request};
+use super::keeper::{self, Ending, Input, Outcome, Request};
+use crate::allocate::{self, Allocator, Solution, json};
 use crate::coalesce::{Coalescer, Task};
 use crate::core::{Bound, Cost, Error, Evidence, Limits, Options, Result, Session};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
+
+/// What messages call the file that the command wrote.
+const SOLUTION: &str = "SOLUTION";
 
 pub(crate) struct UserCommand {
     /// The program and its arguments.
@@ -34,13 +39,13 @@ impl UserCommand {
     }
 
     /// Runs the command to its end or to a limit. A failure is an error.
-    fn run(&self, session: &Session) -> Result<Outcome> {
+    fn run(&self, session: &Session, problem: Input) -> Result<Outcome> {
         let source = session.source()?;
         let run = || {
             let request = Request {
                 words: self.words.clone(),
                 folder: std::path::absolute(&self.folder)?.into(),
-                problem: std::path::absolute(&source.path)?.into(),
+                problem,
                 seconds: session.deadline.remaining().as_secs_f64() + Limits::GRACE_SECONDS,
                 limits: source.limits,
             };
@@ -57,6 +62,28 @@ impl UserCommand {
 }
 
 impl Outcome {
+    /// The solution, unless there is none or a limit stopped the command in the middle of writing.
+    fn read<T>(&self, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+        match self.solution.as_deref().map(parse).transpose() {
+            Err(why) if self.ending == Ending::Done => Err(fault(format!("wrote {why}"))),
+            parsed => Ok(parsed.unwrap_or_default()),
+        }
+    }
+
+    /// Passes on the command's claim, and how it ended.
+    fn conclude(&self, session: &Session, raise_bound: impl FnOnce(Bound)) -> Result<()> {
+        if let Some(bound) = self.claim()? {
+            raise_bound(bound);
+            session.remark("the bound is the command's own claim");
+        } else if self.solution.is_none() {
+            session.remark("the command wrote no solution");
+        }
+        match self.ending {
+            Ending::OutOfMemory => Err(Error::OutOfMemory),
+            _ => Ok(()),
+        }
+    }
+
     /// What the command printed about the optimum.
     fn claim(&self) -> Result<Option<Bound>> {
         let parse = |text: &String| {
@@ -73,25 +100,38 @@ impl Outcome {
 
 impl Coalescer for UserCommand {
     fn coalesce(&self, task: &Task) -> Result<()> {
-        let outcome = self.run(task.session)?;
-        let written = outcome.solution.as_ref();
-        match written.map(|text| task.problem.parse_solution("SOLUTION", text)) {
-            Some(Ok(coloring)) => task.offer(coloring)?,
-            Some(Err(why)) if outcome.ending == Ending::Done => {
-                return Err(fault(format!("wrote {why}")));
+        let source = task.session.source()?;
+        let path = Path::new(&source.path);
+        let problem = match source.registers {
+            // The file does not say what K is.
+            Some(_) => Input::Text {
+                name: "problem".into(),
+                text: task.problem.to_string(),
+            },
+            None => {
+                let full = std::path::absolute(path).map_err(|why| Error::reading(path, why))?;
+                Input::Path(full.into())
             }
-            // Or a limit stopped it in the middle of writing.
-            _ => {}
+        };
+        let outcome = self.run(task.session, problem)?;
+        if let Some(coloring) = outcome.read(|text| task.problem.parse_solution(SOLUTION, text))? {
+            task.offer(coloring)?;
         }
-        if let Some(bound) = outcome.claim()? {
-            task.raise_bound(bound);
-            task.session.remark("the bound is the command's own claim");
-        } else if written.is_none() {
-            task.session.remark("the command wrote no solution");
+        outcome.conclude(task.session, |bound| task.raise_bound(bound))
+    }
+}
+
+impl Allocator for UserCommand {
+    fn allocate(&self, task: &allocate::Task) -> Result<()> {
+        let problem = Input::Text {
+            name: "function.json".into(),
+            text: json::file([(task.function, task.target)]),
+        };
+        let outcome = self.run(task.session, problem)?;
+        let parse = |text: &str| Solution::parse(SOLUTION, text)?.of(task.function, task.target);
+        if let Some(allocation) = outcome.read(parse)? {
+            task.offer(allocation)?;
         }
-        match outcome.ending {
-            Ending::OutOfMemory => Err(Error::OutOfMemory),
-            _ => Ok(()),
-        }
+        outcome.conclude(task.session, |bound| task.raise_bound(bound))
     }
 }

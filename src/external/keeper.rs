@@ -23,11 +23,22 @@ const WEIGHING_INTERVAL: Duration = Duration::from_millis(20);
 /// How much of the end of the command's standard error is kept.
 const ERROR_BYTES: u64 = 1000;
 
+/// The problem that a command reads.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Input {
+    Path(OsString),
+    /// A file to write for it.
+    Text {
+        name: String,
+        text: String,
+    },
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {
     pub words: Vec<String>,
     pub folder: OsString,
-    pub problem: OsString,
+    pub problem: Input,
     /// When to stop the command.
     pub seconds: f64,
     pub limits: Limits,
@@ -62,9 +73,16 @@ pub(super) fn run(program: &WorkerProgram, request: &Request) -> io::Result<Outc
 }
 
 fn start(request: &Request, scratch: &Path) -> io::Result<Child> {
+    let problem = match &request.problem {
+        Input::Path(path) => path.into(),
+        Input::Text { name, text } => {
+            std::fs::write(scratch.join(name), text)?;
+            scratch.join(name)
+        }
+    };
     Command::new(&request.words[0])
         .args(&request.words[1..])
-        .arg(&request.problem)
+        .arg(problem)
         .arg(scratch.join("solution"))
         .current_dir(&request.folder)
         .env("REGOPT_TIME_LIMIT", request.limits.seconds.to_string())

@@ -46,9 +46,7 @@ impl Allocator for Stored {
     fn allocate(&self, task: &allocate::Task) -> Result<()> {
         let path = self.file(task.session)?;
         let (file, text) = (path.to_string_lossy(), files::read_text(&path)?);
-        let (solution, name) = (Solution::parse(&file, &text)?, &task.function.name);
-        let position = solution.names().position(|(_, found)| found == name);
-        let position = position.ok_or_else(|| Error::reading(&path, format!("no {name} in it")))?;
-        (task.offer(solution.allocation(position, task.function, task.target)?)).map(drop)
+        let allocation = Solution::parse(&file, &text)?.of(task.function, task.target)?;
+        task.offer(allocation).map(drop)
     }
 }

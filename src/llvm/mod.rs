@@ -16,6 +16,7 @@ mod frequency;
 mod kept;
 mod labels;
 mod layout;
+mod listing;
 mod lower;
 mod machine;
 mod mir;

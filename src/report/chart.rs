@@ -1,4 +1,4 @@
-//! Line and point charts as SVG. The horizontal axis is always logarithmic.
+//! Line and point charts as SVG.
 
 use super::scale::Scale;
 use itertools::Itertools;
@@ -69,10 +69,20 @@ pub(super) struct Series {
 }
 
 #[derive(Serialize)]
+pub(super) enum XAxis {
+    Logarithmic,
+    /// With ticks at whole numbers only.
+    Linear,
+    /// The names of the positions 0, 1 and so on.
+    Named(Vec<String>),
+}
+
+#[derive(Serialize)]
 pub(super) struct Chart {
     pub title: String,
     pub x_label: String,
     pub y_label: String,
+    pub x_axis: XAxis,
     pub y_is_logarithmic: bool,
     pub kind: Kind,
     pub series: Vec<Series>,
@@ -150,6 +160,18 @@ impl Chart {
         values.minmax().into_option().unwrap_or((1.0, 1.0))
     }
 
+    fn x_tick(&self, value: &f64) -> String {
+        match &self.x_axis {
+            XAxis::Logarithmic => tick(value),
+            _ if (value - value.round()).abs() > 1e-6 => String::new(),
+            XAxis::Linear => tick(value),
+            XAxis::Named(names) => shown(
+                names.get(value.round() as usize).map_or("", |name| name),
+                16,
+            ),
+        }
+    }
+
     fn draw<X, Y>(&self, root: &Area, plot: &Area, x_range: X, y: Y) -> Drawn
     where
         X: AsRangedCoord<Value = f64>,
@@ -170,7 +192,7 @@ impl Chart {
             .bold_line_style(RGBColor(225, 225, 225))
             .label_style((FONT, 15))
             .axis_desc_style((FONT, 16))
-            .x_label_formatter(&tick)
+            .x_label_formatter(&|value| self.x_tick(value))
             .y_label_formatter(&tick)
             .x_desc(shown(&self.x_label, 80))
             .y_desc(shown(&self.y_label, 46))
@@ -283,7 +305,12 @@ impl Chart {
             true => Scale::logarithmic(y),
             false => Scale::linear(y.0.min(0.0) * 1.05, y.1.max(1.0) * 1.05),
         };
-        [Scale::logarithmic(x), vertical]
+        let margin = 0.05 * (x.1 - x.0).max(1.0);
+        let horizontal = match self.x_axis {
+            XAxis::Logarithmic => Scale::logarithmic(x),
+            _ => Scale::linear(x.0 - margin, x.1 + margin),
+        };
+        [horizontal, vertical]
     }
 
     /// The SVG of a chart that is [`visible`](Self::visible).
@@ -305,12 +332,13 @@ impl Chart {
         )
         .into_drawing_area();
         let (plot, legend) = root.split_vertically(SIZE.1);
-        let drawn = root
-            .fill(&WHITE)
-            .and_then(|()| match self.y_is_logarithmic {
-                true => self.draw(&root, &plot, x.as_logarithmic(), y.as_logarithmic()),
-                false => self.draw(&root, &plot, x.as_logarithmic(), y.as_linear()),
-            });
+        let drawn = root.fill(&WHITE).and_then(|()| match self.x_axis {
+            XAxis::Logarithmic if self.y_is_logarithmic => {
+                self.draw(&root, &plot, x.as_logarithmic(), y.as_logarithmic())
+            }
+            XAxis::Logarithmic => self.draw(&root, &plot, x.as_logarithmic(), y.as_linear()),
+            _ => self.draw(&root, &plot, x.as_linear(), y.as_linear()),
+        });
         drawn
             .and_then(|()| self.legend(&legend))
             .and_then(|()| {

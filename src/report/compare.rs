@@ -103,7 +103,7 @@ fn largest(answered: &[Pair], what: &str, change: impl Fn(&Pair) -> f64) -> Stri
             [a, b].map(|run| run.cost.unwrap_or(0).to_string()),
             [a, b].map(|run| decimal(Some(run.seconds), 4)),
         );
-        table.push([&[a.instance.clone()][..], &costs, &times].concat());
+        table.push([&[a.case()][..], &costs, &times].concat());
     }
     if top.is_empty() {
         String::new()
@@ -114,12 +114,13 @@ fn largest(answered: &[Pair], what: &str, change: impl Fn(&Pair) -> f64) -> Stri
 
 /// What qualifies the two total costs.
 fn caveats(pairs: &[Pair]) -> Vec<String> {
-    let names = pairs.iter().map(|[a, _]| a.instance.clone()).collect_vec();
+    let names = pairs.iter().map(|[a, _]| a.case()).collect_vec();
     let runs = pairs.iter().map(|pair| Runs {
         typical: pair.map(Some).into(),
         all: pair.to_vec(),
     });
     coverage::of_costs(&Findings {
+        axes: &[],
         methods: &["A".into(), "B".into()],
         seeds: 1,
         instances: names.iter().map(String::as_str).zip(runs).collect(),
@@ -135,8 +136,8 @@ pub(crate) fn compare(sides: [Side; 2]) -> Result<Comparison> {
     }
     let findings = sides.map(|side| Findings::new(side.results));
     let columns = [
-        findings[0].method(sides[0].method)?,
-        findings[1].method(sides[1].method)?,
+        findings[0].method(first.spelling(sides[0].method))?,
+        findings[1].method(second.spelling(sides[1].method))?,
     ];
     let (mut pairs, mut disagreements) = (Vec::new(), Vec::new());
     for (name, hash) in &first.instances {

@@ -1,6 +1,6 @@
 //! What each figure shows.
 
-use super::chart::{Chart, DASHED, Kind, Point, Series};
+use super::chart::{Chart, DASHED, Kind, Point, Series, XAxis};
 use super::coverage;
 use super::findings::{Findings, Runs};
 use super::scale::Scale;
@@ -42,7 +42,7 @@ fn seconds(run: &Record) -> f64 {
 }
 
 fn point(run: &Record, x: f64, y: f64) -> Point {
-    let instance = Some(run.instance.clone());
+    let instance = Some(run.case());
     Point { x, y, instance }
 }
 
@@ -55,11 +55,16 @@ fn cumulative<'a>(values: impl Iterator<Item = (&'a Record, f64)>, unit: f64) ->
         .collect()
 }
 
-fn chart(kind: Kind, [title, x_label, y_label]: [&str; 3], series: Vec<Series>) -> Chart {
+pub(super) fn chart(
+    kind: Kind,
+    [title, x_label, y_label]: [&str; 3],
+    series: Vec<Series>,
+) -> Chart {
     Chart {
         title: title.into(),
         x_label: x_label.into(),
         y_label: y_label.into(),
+        x_axis: XAxis::Logarithmic,
         y_is_logarithmic: false,
         kind,
         series,

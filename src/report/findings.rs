@@ -1,6 +1,6 @@
 //! What all the runs on each instance say together.
 
-use crate::results::{Record, Results};
+use crate::results::{Axis, Record, Results};
 use crate::{Error, Result, Status};
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -18,6 +18,8 @@ pub(super) struct Findings<'a> {
     pub methods: &'a [String],
     /// How often each run is repeated.
     pub seeds: usize,
+    pub axes: &'a [Axis],
+    /// In a sweep, one for each instance and setting.
     pub instances: BTreeMap<&'a str, Runs<'a>>,
 }
 
@@ -81,9 +83,7 @@ impl<'a> Runs<'a> {
         let (claim, other) = self
             .present()
             .find_map(|run| Some((denial(run)?, &run.method)))?;
-        let Record {
-            instance, method, ..
-        } = cheapest;
+        let (instance, method) = (cheapest.case(), &cheapest.method);
         Some(format!(
             "{instance}: {method} has a solution of cost {cost}, but {other} claims {claim}"
         ))
@@ -93,10 +93,7 @@ impl<'a> Runs<'a> {
 impl<'a> Findings<'a> {
     pub fn new(results: &'a Results) -> Self {
         let methods = results.manifest.methods.as_slice();
-        let mut grouped = results
-            .records
-            .iter()
-            .into_group_map_by(|run| run.instance.as_str());
+        let mut grouped = results.records.iter().into_group_map_by(|run| run.case());
         let runs = |name: &'a String| {
             let mut all = grouped.remove(name.as_str()).unwrap_or_default();
             all.sort_by_key(|run| (run.cost.is_none(), run.cost, run.seconds.to_bits()));
@@ -109,6 +106,7 @@ impl<'a> Findings<'a> {
         };
         Self {
             methods,
+            axes: &results.manifest.sweep,
             seeds: results.manifest.seeds().len(),
             instances: results.manifest.instances.keys().map(runs).collect(),
         }
@@ -161,7 +159,7 @@ impl<'a> Findings<'a> {
         let runs = self.instances.values().flat_map(Runs::present);
         let failed = runs.filter(|run| run.status == Status::Error);
         failed
-            .map(|run| format!("{} on {}: {}", run.method, run.instance, run.message))
+            .map(|run| format!("{} on {}: {}", run.method, run.case(), run.message))
             .collect()
     }
 }

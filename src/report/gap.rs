@@ -5,7 +5,9 @@ use super::findings::{Findings, Runs};
 use super::summary::mean;
 use super::table::decimal;
 use crate::results::{Record, Results};
+use crate::{Result, files};
 use itertools::Itertools;
+use std::path::Path;
 
 /// One set of families on one instance.
 struct Measure<'a> {
@@ -36,8 +38,10 @@ fn measures<'a>(runs: &Runs<'a>, columns: &[usize]) -> Option<Vec<Measure<'a>>> 
     columns.iter().map(measure).collect()
 }
 
-/// The report in Markdown. `sets` pairs each label with its method; the first is the base model.
-pub(crate) fn report(results: &Results, sets: &[(String, String)]) -> String {
+/// Writes the tables into `folder`, and returns them in Markdown.
+///
+/// `sets` pairs each label with its method; the first is the base model.
+pub(crate) fn write(results: &Results, sets: &[(String, String)], folder: &Path) -> Result<String> {
     let findings = Findings::new(results);
     let column = |(_, method): &(String, String)| findings.methods.iter().position(|m| m == method);
     let columns = sets.iter().filter_map(column).collect_vec();
@@ -102,5 +106,8 @@ pub(crate) fn report(results: &Results, sets: &[(String, String)]) -> String {
         text +=
             &format!("Left out, for want of the optimum or of a root bound in time: {names}.\n");
     }
-    text
+    files::write(&folder.join("gap.md"), &text)?;
+    files::write(&folder.join("gap.csv"), total.csv())?;
+    files::write(&folder.join("gap-instances.csv"), each.csv())?;
+    Ok(text)
 }

@@ -11,6 +11,7 @@ mod page;
 mod parts;
 mod scale;
 mod summary;
+mod sweep;
 mod table;
 
 pub(crate) use table::Table;
@@ -36,11 +37,15 @@ pub(crate) struct Choices {
 }
 
 /// The tables by their files' names, the summary first.
-fn tables(findings: &Findings, share: bool) -> Vec<(&'static str, Table)> {
+fn tables(results: &Results, findings: &Findings, share: bool) -> Vec<(&'static str, Table)> {
     let mut summary = summary::table(findings, findings, share);
     summary.notes = summary::notes(findings);
+    summary.notes.extend(sweep::note(findings));
+    let labels = results.manifest.labels.iter();
+    (summary.notes).extend(labels.map(|(method, label)| format!("{label} is {method}.")));
     let tables = [
         ("summary", Some(summary)),
+        ("sweep", sweep::table(findings)),
         ("parts", parts::table(findings)),
         ("groups", breakdown::groups(findings, share)),
         ("seeds", breakdown::seeds(findings)),
@@ -88,15 +93,18 @@ fn write_tables(findings: &Findings, tables: &[(&str, Table)], folder: &Path) ->
 
 /// Writes the tables into `folder` as Markdown, CSV and LaTeX, and returns the Markdown.
 pub(crate) fn write(results: &Results, folder: &Path) -> Result<String> {
+    let results = &results.labelled();
     let findings = Findings::new(results);
-    write_tables(&findings, &tables(&findings, false), folder)
+    write_tables(&findings, &tables(results, &findings, false), folder)
 }
 
 /// Writes the tables, the figures and the page, and returns the Markdown.
 pub(crate) fn write_all(results: &Results, folder: &Path, choices: &Choices) -> Result<String> {
+    let results = &results.labelled();
     let findings = Findings::new(results);
+    let method = |name| findings.method(results.manifest.label(name));
     let pair = match choices.pair.as_slice() {
-        [first, second] => Some([findings.method(first)?, findings.method(second)?]),
+        [first, second] => Some([method(first)?, method(second)?]),
         _ => None,
     };
     let instance = choices.instance.as_deref();
@@ -104,8 +112,9 @@ pub(crate) fn write_all(results: &Results, folder: &Path, choices: &Choices) -> 
         let known: Vec<&str> = findings.instances.keys().map(AsRef::as_ref).collect();
         return Err(Error::unknown("instance", name, &known));
     }
-    let tables = tables(&findings, choices.share);
-    let figures = findings.figures(pair, instance);
+    let tables = tables(results, &findings, choices.share);
+    let mut figures = sweep::figures(&findings);
+    figures.extend(findings.figures(pair, instance));
     for figure in &figures {
         files::write(
             &folder.join(format!("figures/{}.svg", figure.name)),

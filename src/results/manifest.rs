@@ -1,5 +1,6 @@
 //! manifest.json: which experiment a results folder holds, and what produced it.
 
+use super::Axis;
 use crate::core::{Error, Limits, Result, files};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,8 @@ use std::path::Path;
 pub(crate) const FILE: &str = "manifest.json";
 /// The version of the results folder's format.
 pub(crate) const FORMAT: u32 = 1;
+/// That of a sweep, whose rows a reader of format 1 would mix up.
+pub(crate) const SWEEP_FORMAT: u32 = 2;
 
 /// Which experiment a results folder holds, and what produced it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -16,6 +19,12 @@ pub struct Manifest {
     pub(crate) format: u32,
     /// Each in its canonical spelling.
     pub methods: Vec<String>,
+    /// What reports call some of them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+    /// What is swept. Each instance is then listed once for each setting.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sweep: Vec<Axis>,
     /// Those of each run.
     pub limits: Limits,
     /// The seeds that each run is repeated with; empty if there is only that of the limits.
@@ -47,6 +56,36 @@ impl Manifest {
         match self.seeds.is_empty() {
             true => vec![self.limits.seed],
             false => self.seeds.clone(),
+        }
+    }
+
+    /// What reports call a method.
+    pub fn label<'a>(&'a self, method: &'a str) -> &'a str {
+        self.labels.get(method).map_or(method, String::as_str)
+    }
+
+    /// The reverse of [`label`](Self::label).
+    pub(crate) fn spelling<'a>(&'a self, name: &'a str) -> &'a str {
+        let labelled = self.labels.iter().find(|pair| pair.1 == name);
+        labelled.map_or(name, |pair| pair.0)
+    }
+
+    /// Refuses labels under which two methods would look the same.
+    pub(crate) fn check_labels(&self) -> Result<()> {
+        let shown = self.methods.iter().map(|method| self.label(method));
+        let shadowed = self
+            .labels
+            .iter()
+            .find(|(own, label)| own != label && self.methods.contains(label));
+        match shown
+            .duplicates()
+            .next()
+            .or(shadowed.map(|pair| pair.1.as_str()))
+        {
+            Some(label) => Err(Error::Input(format!(
+                "two methods would be called `{label}`"
+            ))),
+            None => Ok(()),
         }
     }
 
@@ -87,7 +126,7 @@ impl Manifest {
             .map_err(fault)?
             .format
         {
-            FORMAT => serde_json::from_str(&text).map_err(fault),
+            FORMAT | SWEEP_FORMAT => serde_json::from_str(&text).map_err(fault),
             other => Err(Error::reading(
                 &path,
                 format!("format {other} needs a newer regopt"),
@@ -110,6 +149,8 @@ impl Manifest {
             Some("its limits or seed differ".into())
         } else if self.certify != other.certify {
             Some("only one of them has certificates".into())
+        } else if self.sweep != other.sweep {
+            Some("it sweeps other values".into())
         } else if !self.instances.keys().eq(other.instances.keys()) {
             Some("it has other instances".into())
         } else if let Some(((name, _), _)) = changed.next() {

@@ -5,6 +5,7 @@ mod merge;
 mod record;
 pub(crate) mod runs;
 mod store;
+pub(crate) mod sweep;
 
 pub use manifest::Manifest;
 pub use merge::merge;
@@ -13,3 +14,4 @@ pub(crate) use record::rounded;
 pub(crate) use runs::as_text;
 pub use store::Results;
 pub(crate) use store::{Finished, Store};
+pub use sweep::Axis;

@@ -1,5 +1,6 @@
 //! One row of runs.csv. docs/formats.md describes the columns.
 
+use super::sweep::{Cells, case_name};
 use crate::allocate::Overhead;
 use crate::core::{Evidence, Status};
 use serde::{Deserialize, Serialize};
@@ -92,6 +93,20 @@ pub struct Record {
     pub progress: String,
     /// The weakest kind of reasoning behind `bound`, or behind `infeasible`.
     pub evidence: Option<Evidence>,
+    /// The name of a function's target.
+    #[serde(default)]
+    pub target: String,
+    /// A graph's K, or the registers of each bank that `--registers` left to a function.
+    pub registers: Option<usize>,
+    /// What a function's cost measures.
+    #[serde(default)]
+    pub objective: String,
+    /// The prices that replace the target's own, as `load=4`, joined by spaces.
+    #[serde(default)]
+    pub prices: String,
+    /// In a sweep, the swept cells. It is no column.
+    #[serde(skip)]
+    pub(crate) setting: String,
 }
 
 /// Microseconds are as fine as any measurement here, and keep the files readable.
@@ -101,8 +116,27 @@ pub(crate) fn rounded(value: f64) -> f64 {
 
 impl Record {
     /// What no two rows of a folder share.
-    pub(crate) fn key(&self) -> (&str, &str, u64) {
-        (&self.instance, &self.method, self.seed)
+    pub(crate) fn key(&self) -> (&str, &str, &str, u64) {
+        (&self.instance, &self.setting, &self.method, self.seed)
+    }
+
+    /// Its instance as the manifest lists it: in a sweep, with the setting.
+    pub fn case(&self) -> String {
+        case_name(&self.instance, &self.setting)
+    }
+
+    pub(crate) fn cells(&self) -> Cells {
+        Cells {
+            target: self.target.clone(),
+            registers: self.registers,
+            objective: self.objective.clone(),
+            prices: self.prices.clone(),
+        }
+    }
+
+    pub(crate) fn set_cells(&mut self, cells: Cells) {
+        self.registers = cells.registers.or(self.registers);
+        (self.target, self.objective, self.prices) = (cells.target, cells.objective, cells.prices);
     }
 
     /// Sets a function's cost, in total and by part.

@@ -4,6 +4,7 @@ use super::{Manifest, Record, manifest, runs};
 use crate::core::{CutLog, Error, Result, files};
 use anstream::eprintln;
 use rustc_hash::FxHashSet;
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 const MAX_RUNS: usize = 5_000_000;
 
 /// All that is stored about an experiment.
+#[derive(Clone)]
 pub struct Results {
     /// What was run, and by what.
     pub manifest: Manifest,
@@ -23,9 +25,23 @@ impl Results {
     /// Opens a folder that this or any earlier release has written.
     pub fn read(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
+        manifest.check_labels()?;
         let path = folder.join(runs::FILE);
         let records = runs::parse(&path, &files::read_result(&path)?, &manifest)?;
         Ok(Self { manifest, records })
+    }
+
+    /// The results with each method under its label, to be shown.
+    pub(crate) fn labelled(&self) -> Cow<'_, Self> {
+        let mut shown = Cow::Borrowed(self);
+        if !self.manifest.labels.is_empty() {
+            let Self { manifest, records } = shown.to_mut();
+            let rows = records.iter_mut().map(|record| &mut record.method);
+            for method in rows.chain(&mut manifest.methods) {
+                *method = self.manifest.label(method).to_owned();
+            }
+        }
+        shown
     }
 }
 
@@ -88,17 +104,23 @@ impl Store {
                 "the experiment has {count} runs, over the limit of {MAX_RUNS}"
             )));
         }
+        wanted.check_labels()?;
         fs::create_dir_all(folder).map_err(unwritable)?;
         let lock = File::open(folder).map_err(unwritable)?;
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
             return Err(refused("another regopt is writing to this folder"));
         }
         let manifest = if folder.join(manifest::FILE).exists() {
-            let stored = Manifest::read(folder)?;
+            let mut stored = Manifest::read(folder)?;
             if let Some(difference) = stored.difference(&wanted) {
                 return Err(refused(&format!(
                     "the folder holds a different experiment: {difference}"
                 )));
+            }
+            // A label decides no result, so a finished batch can be given new ones.
+            if stored.labels != wanted.labels {
+                stored.labels = wanted.labels.clone();
+                stored.write(folder)?;
             }
             stored
         } else {
@@ -147,6 +169,9 @@ impl Store {
     /// Where a run's solution, cut log, trace and certificate go, within a results folder.
     fn paths(&self, record: &Record) -> [PathBuf; 4] {
         let mut folder = PathBuf::from(folder_name(&record.method));
+        if !record.setting.is_empty() {
+            folder.push(folder_name(&record.setting.replace(' ', ":")));
+        }
         if self.results.manifest.seeds().len() > 1 {
             folder.push(format!("seed-{}", record.seed));
         }
@@ -176,7 +201,7 @@ impl Store {
 
     /// The copy of the instance's file that lets the folder be verified anywhere, within the folder.
     fn problem_path(&self, record: &Record) -> PathBuf {
-        Path::new("problems").join(&self.results.manifest.instances[&record.instance])
+        Path::new("problems").join(&self.results.manifest.instances[&record.case()])
     }
 
     pub fn problem_of(&self, record: &Record) -> PathBuf {

@@ -93,6 +93,7 @@ impl Run<'_> {
             let record = &mut reply.record;
             (record.status, record.message) = (answer.status, answer.message);
             (record.size, record.weight) = (Some(problem.nodes()), Some(problem.weight()));
+            record.registers = Some(problem.registers());
             (record.cost, record.bound, record.evidence) =
                 (answer.cost, answer.bound, answer.evidence);
             record.root_bound = answer.root_bound.map(rounded);
@@ -147,10 +148,12 @@ pub(super) fn work(registry: &Registry, job: &Job, channel: &UnixStream) -> Resu
         };
         return Ok(run.allocate(&method, subject));
     }
+    // A plug-in may load a library as it is built, which is no part of the run.
+    let method = for_graphs();
     let clock = Clock::after(0.0);
-    let problem = coalesce::Problem::read(&job.source.path)?;
+    let problem = coalesce::Problem::read_with(&job.source.path, job.source.registers)?;
     let read_seconds = clock.seconds();
-    let method = match for_graphs() {
+    let method = match method {
         Err(_) if for_functions().is_ok() => return refusal("functions, not graphs"),
         method => method?,
     };

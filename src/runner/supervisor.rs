@@ -8,7 +8,7 @@ use crate::results::rounded;
 use serde::de::DeserializeOwned;
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 const KILL_SECONDS: f64 = 0.3;
 /// How long a worker may take to start, which no run is charged for.
 const START_SECONDS: f64 = 60.0;
+/// How often a supervisor asks whether its user has had enough.
+const ASKING_MILLISECONDS: i32 = 50;
 
 struct Worker {
     child: Child,
@@ -25,10 +27,13 @@ struct Worker {
     output: File,
     /// Once it has been waited for, its number can belong to another process.
     is_stopped: bool,
+    /// The process that started it. A forked copy of that must leave it alone.
+    parent: u32,
 }
 
 impl Worker {
-    fn start(program: &WorkerProgram) -> io::Result<Self> {
+    /// Starts the process, and does not wait for it.
+    fn spawn(program: &WorkerProgram) -> io::Result<Self> {
         if WorkerProgram::is_running() {
             let reason =
                 "this program was started as a worker, and must call `regopt::cli::main` then";
@@ -46,24 +51,26 @@ impl Worker {
             .stdout(OwnedFd::from(theirs))
             .stderr(output.try_clone()?)
             .spawn()?;
-        let mut worker = Self {
+        Ok(Self {
             child,
             channel,
             output,
             is_stopped: false,
-        };
-        if worker
-            .receive::<String>(Deadline::after(START_SECONDS))
-            .as_deref()
-            != Some(GREETING)
-        {
-            let (path, output) = (program.path().display(), worker.take_output()?);
+            parent: std::process::id(),
+        })
+    }
+
+    /// Waits until it is ready for a job.
+    fn greeted(mut self, program: &WorkerProgram) -> io::Result<Self> {
+        let greeting: Option<String> = self.receive(Deadline::after(START_SECONDS));
+        if greeting.as_deref() != Some(GREETING) {
+            let (path, output) = (program.path().display(), self.take_output()?);
             return Err(io::Error::other(format!(
                 "{path} does not answer as {GREETING}. {}",
                 output.trim()
             )));
         }
-        Ok(worker)
+        Ok(self)
     }
 
     /// The next message; `None` once the worker has died or the deadline has passed.
@@ -71,6 +78,23 @@ impl Worker {
         let patience = deadline.remaining().max(Duration::from_millis(1));
         self.channel.set_read_timeout(Some(patience)).ok()?;
         receive(&self.channel).ok()
+    }
+
+    /// Waits for a message or the deadline, unless `is_interrupted` comes true first.
+    fn wait(&self, deadline: Deadline, is_interrupted: fn() -> bool) -> io::Result<()> {
+        let mut channel = libc::pollfd {
+            fd: self.channel.as_raw_fd(),
+            events: libc::POLLIN,
+            revents: 0,
+        };
+        while !is_interrupted() {
+            // SAFETY: `channel` is one valid structure.
+            if unsafe { libc::poll(&mut channel, 1, ASKING_MILLISECONDS) } > 0 || deadline.passed()
+            {
+                return Ok(());
+            }
+        }
+        Err(io::ErrorKind::Interrupted.into())
     }
 
     /// What the worker has printed since the last call.
@@ -97,7 +121,9 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        let _ = self.stop();
+        if self.parent == std::process::id() {
+            let _ = self.stop();
+        }
     }
 }
 
@@ -107,23 +133,34 @@ impl Drop for Worker {
 #[derive(Default)]
 pub(crate) struct Supervisor {
     idle: Option<Worker>,
+    /// Asked while a job runs. True ends the job and its worker.
+    pub is_interrupted: Option<fn() -> bool>,
+    /// Whether the next worker is started ahead of its need, as an interpreter is slow to start.
+    pub keeps_spare: bool,
+    spare: Option<Worker>,
 }
 
 impl Supervisor {
     /// The job's last reply, and what the worker printed, such as a plug-in's own messages.
     pub fn run(&mut self, job: &Job) -> Result<(Reply, String)> {
         let run = self.try_run(job);
-        run.map_err(|error| Error::Failure(format!("cannot start a worker process: {error}")))
+        run.map_err(|error| match error.kind() {
+            io::ErrorKind::Interrupted => Error::Killed("interrupted".into()),
+            _ => Error::Failure(format!("cannot start a worker process: {error}")),
+        })
     }
 
     fn hand_over(&mut self, job: &Job) -> io::Result<Worker> {
-        match self.idle.take() {
-            Some(worker) if send(&worker.channel, job).is_ok() => Ok(worker),
-            _ => {
-                let worker = Worker::start(&job.source.worker)?;
-                send(&worker.channel, job).map(|()| worker)
-            }
+        let program = &job.source.worker;
+        let offer = |worker: Worker| send(&worker.channel, job).map(|()| worker);
+        let start = |worker: Worker| offer(worker.greeted(program)?);
+        let taken = (self.idle.take().and_then(|worker| offer(worker).ok()))
+            .or_else(|| start(self.spare.take()?).ok());
+        let worker = taken.map_or_else(|| start(Worker::spawn(program)?), Ok)?;
+        if self.keeps_spare && self.spare.is_none() {
+            self.spare = Worker::spawn(program).ok();
         }
+        Ok(worker)
     }
 
     fn try_run(&mut self, job: &Job) -> io::Result<(Reply, String)> {
@@ -134,6 +171,9 @@ impl Supervisor {
         );
         let (mut latest, mut progress) = (job.blank_reply(), Progress::default());
         let last = loop {
+            if let Some(is_interrupted) = self.is_interrupted {
+                worker.wait(deadline, is_interrupted)?;
+            }
             match worker.receive(deadline) {
                 Some(Message::Interim(reply)) => {
                     progress.note(&reply.record);

@@ -12,4 +12,4 @@ mod refutation;
 mod rows;
 
 pub use checker::{Checker, link_checker};
-pub use proven::{Proven, digest, verify_files, verify_function, verify_graph};
+pub use proven::{Proven, digest, verify_files, verify_files_with, verify_function, verify_graph};

@@ -166,10 +166,19 @@ pub fn verify_files(
     problem: impl AsRef<Path>,
     certificates: impl AsRef<Path>,
 ) -> Result<Vec<Proven>> {
+    verify_files_with(problem, certificates, None)
+}
+
+/// The same, or against a DIMACS graph with this many `registers`.
+pub fn verify_files_with(
+    problem: impl AsRef<Path>,
+    certificates: impl AsRef<Path>,
+    registers: Option<usize>,
+) -> Result<Vec<Proven>> {
     let (problem, certificates) = (problem.as_ref(), Certificate::read(certificates)?);
     let each = certificates.iter();
     if matches!(certificates[0], Certificate::Graph { .. }) {
-        let problem = Problem::read(problem)?;
+        let problem = Problem::read_with(problem, registers)?;
         each.map(|certificate| verify_graph(&problem, certificate))
             .collect()
     } else {

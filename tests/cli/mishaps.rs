@@ -54,13 +54,17 @@ fn a_batch_on_a_full_disk_keeps_whole_rows_and_resumes() {
 
 #[test]
 fn a_full_disk_leaves_the_old_file() {
-    let sandbox = Sandbox::new();
-    sandbox.write("kept/old.lp", "old");
-    for arguments in ["solve rivals", "export rivals", "generate"] {
-        let command = sandbox.command(&format!("{arguments} -o kept/old.lp"));
+    for (arguments, file) in [
+        ("solve rivals", "kept/old.sol"),
+        ("export rivals", "kept/old.lp"),
+        ("generate", "kept/old"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(file, "old");
+        let command = sandbox.command(&format!("{arguments} -o {file}"));
         let printed = finish(1, with_room(command, 5));
-        assert_has(&printed.err, "cannot write kept/old.lp");
-        assert_eq!(sandbox.read("kept/old.lp"), "old");
+        assert_has(&printed.err, &format!("cannot write {file}"));
+        assert_eq!(sandbox.read(file), "old");
         assert_eq!(sandbox.path("kept").read_dir().unwrap().count(), 1);
     }
 }

@@ -30,7 +30,7 @@ fn an_edited_table_that_cannot_be_right_is_refused() {
         ("optimal,5,5", "optimal,5.5,5", "column `cost`"),
         ("001,", "1,", "not in the manifest"),
         ("002,", "001,", "a second row"),
-        (",", ";", "separated by commas"),
+        (",", "|", "separated by commas"),
     ] {
         let sandbox = stored();
         sandbox.write(

@@ -22,6 +22,14 @@ fn harmless_changes_give_the_same_records() {
         runs.replace("'=", "=").replace(".0,", ","),
         runs.replace('\n', ",,\n") + ",,,\n",
         runs.trim_end().to_owned(),
+        runs.replace(',', ";"),
+        runs.replace(',', ";").replace(";0.", ";0,"),
+        runs.replace(',', "\t"),
+        runs.replace(',', " ,  ").replace('\n', " \n "),
+        runs.lines()
+            .map(quote)
+            .collect::<String>()
+            .replace(',', "; "),
     ] {
         sandbox.write("out/runs.csv", saved);
         // Resuming writes the table afresh from its records.
@@ -67,8 +75,7 @@ fn changes_that_lose_something_are_named() {
         (",01,", ",1,", "group `1`"),
         ("123456789012", "1.23457E+11", "column `cost`"),
         ("123456789012", "\"123,456,789,012\"", "column `cost`"),
-        (",", ";", "separated by commas"),
-        (",", "\t", "separated by commas"),
+        (",", "|", "separated by commas"),
     ] {
         sandbox.write("out/runs.csv", runs.replace(old, new));
         let message = sandbox.run(2, "report out").err;

@@ -104,8 +104,33 @@ fn is_register_name(name: &str) -> bool {
 }
 
 impl Target {
-    /// A bundled target by name, or a target file by path.
-    pub fn load(name_or_path: &str) -> Result<Self> {
+    /// A bundled target by name, or a target file by path. Prices can follow, as in `m68k:load=4`.
+    pub fn load(spelling: &str) -> Result<Self> {
+        let (name_or_path, changes) = Self::split_prices(spelling);
+        let mut target = Self::load_whole(name_or_path)?;
+        if !changes.is_empty() {
+            let fault = |why| Error::Input(format!("target `{spelling}`: {why}"));
+            target.prices = target.prices.with(&changes).map_err(fault)?;
+            // A results folder knows a target by its text.
+            target.source += &format!("\n# {}\n", changes.join(" "));
+        }
+        Ok(target)
+    }
+
+    /// A target's name or path, and each `price=N` that follows it.
+    pub(crate) fn split_prices(mut spelling: &str) -> (&str, Vec<&str>) {
+        let mut changes = Vec::new();
+        while let Some((rest, change)) = spelling.rsplit_once(':')
+            && change.contains('=')
+            && !Path::new(spelling).exists()
+        {
+            changes.insert(0, change);
+            spelling = rest;
+        }
+        (spelling, changes)
+    }
+
+    fn load_whole(name_or_path: &str) -> Result<Self> {
         let path = Path::new(name_or_path);
         match BUNDLED
             .iter()
@@ -273,6 +298,23 @@ impl Target {
 }
 
 impl Prices {
+    /// The same but for each `price=N`.
+    fn with(self, changes: &[&str]) -> Result<Self, String> {
+        let mut table = toml::Table::try_from(self).expect("prices are plain data");
+        for (key, value) in changes.iter().filter_map(|change| change.split_once('=')) {
+            let numbers = table.iter().filter(|entry| entry.1.is_integer());
+            let known = numbers.map(|entry| entry.0.as_str()).collect_vec();
+            if !known.contains(&key) {
+                return Err(Error::unknown("price", key, &known).to_string());
+            }
+            let number: u32 =
+                (value.parse()).map_err(|_| format!("`{value}` is not a whole number"))?;
+            table[key] = number.into();
+        }
+        let changed: Self = table.try_into().expect("only numbers have changed");
+        changed.fault().map_or(Ok(changed), Err)
+    }
+
     fn fault(&self) -> Option<String> {
         let Self {
             load,

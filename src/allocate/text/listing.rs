@@ -2,13 +2,23 @@
 
 use super::emit::Input;
 use super::program::Program;
-use crate::allocate::{Allocation, Location, Move, Operation, Register, Value};
+use crate::allocate::{Allocation, Function, Location, Move, Operation, Register, Target, Value};
 use itertools::Itertools;
 
-impl Program {
+/// What follows an instruction's results, from its position and the text of each operand.
+type Wording<'a> = dyn Fn(usize, &[String]) -> String + 'a;
+
+/// A function, with its reader's words for the instructions.
+pub(crate) struct Listing<'a> {
+    pub function: &'a Function,
+    pub target: &'a Target,
+    pub wording: &'a Wording<'a>,
+}
+
+impl Listing<'_> {
     fn place(&self, value: Value, register: Option<Register>) -> String {
         match register {
-            Some(register) => self.target().register_name(register).to_owned(),
+            Some(register) => self.target.register_name(register).to_owned(),
             None => format!("[{}]", self.function.values[value].name),
         }
     }
@@ -40,25 +50,19 @@ impl Program {
 
     /// An instruction, with each operand as `operand` shows the one at that position.
     fn instruction_text(&self, at: usize, operand: impl Fn(usize) -> String) -> String {
-        let (operands, code) = (&self.function.instructions[at].operands, &self.code[at]);
+        let operands = &self.function.instructions[at].operands;
+        let texts = (0..operands.len()).map(operand).collect_vec();
         let written = operands.iter().positions(|each| each.role.writes());
-        let results = written.map(&operand).join(", ");
-        let inputs = code.inputs.iter().map(|input| match *input {
-            Input::Operand(position) => operand(position),
-            Input::Number(number) => number.to_string(),
-            Input::Argument(index) => format!("argument {index}"),
-            Input::Pushed => "stack".into(),
-        });
-        let inputs = code.callee.iter().cloned().chain(inputs).join(", ");
+        let results = written.map(|position| &texts[position]).join(", ");
         let equals = if results.is_empty() { "" } else { " = " };
-        let text = format!("{results}{equals}{} {inputs}", code.opcode.name());
+        let text = format!("{results}{equals}{}", (self.wording)(at, &texts));
         text.trim_end().to_owned()
     }
 
     /// The code that a checked allocation gives, beside the instructions that it came from.
-    pub fn listing(&self, allocation: &Allocation) -> String {
-        let function = &self.function;
-        let operations = allocation.operations(function, self.target());
+    pub fn of(&self, allocation: &Allocation) -> String {
+        let function = self.function;
+        let operations = allocation.operations(function, self.target);
         let line = |(code, comment): (String, String)| format!("  {code:<32} # {comment}\n");
         let mut text = format!("function {}\n", function.name);
         for block in &function.blocks {
@@ -86,5 +90,29 @@ impl Program {
             }
         }
         text
+    }
+}
+
+impl Program {
+    /// The code that a checked allocation gives, beside the instructions that it came from.
+    pub fn listing(&self, allocation: &Allocation) -> String {
+        let wording = &|at: usize, operands: &[String]| {
+            let code = &self.code[at];
+            let inputs = code.inputs.iter().map(|input| match *input {
+                Input::Operand(position) => operands[position].clone(),
+                Input::Number(number) => number.to_string(),
+                Input::Argument(index) => format!("argument {index}"),
+                Input::Pushed => "stack".into(),
+            });
+            let inputs = code.callee.iter().cloned().chain(inputs).join(", ");
+            format!("{} {inputs}", code.opcode.name())
+        };
+        let (function, target) = (&self.function, self.target());
+        Listing {
+            function,
+            target,
+            wording,
+        }
+        .of(allocation)
     }
 }

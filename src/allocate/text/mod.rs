@@ -13,7 +13,7 @@ mod conventions;
 mod emit;
 mod generate;
 mod interpret;
-mod listing;
+pub(crate) mod listing;
 mod lower;
 mod opcode;
 pub(crate) mod parse;

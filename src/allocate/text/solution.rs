@@ -94,6 +94,13 @@ impl<'a> Solution<'a> {
         self.sections.iter().map(|lines| lines[0])
     }
 
+    /// The allocation of the function with this one's name. It is not checked yet.
+    pub fn of(&self, function: &Function, target: &Target) -> Result<Allocation> {
+        let missing = || Error::Input(format!("{}: no {} in it", self.file, function.name));
+        let position = self.names().position(|(_, name)| name == function.name);
+        self.allocation(position.ok_or_else(missing)?, function, target)
+    }
+
     /// The allocation at this position among the [names](Self::names). It is not checked yet.
     pub fn allocation(
         &self,

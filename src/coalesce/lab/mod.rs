@@ -4,3 +4,6 @@ pub(crate) mod picture;
 pub(crate) mod relaxed;
 mod shrink;
 pub(crate) mod soundness;
+
+pub use crate::core::verdict::Verdict;
+pub use soundness::{Counterexample, Trial};

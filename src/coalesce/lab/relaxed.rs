@@ -58,7 +58,7 @@ impl Method {
     }
 
     /// Shows the reduced graph and the solution of its root relaxation to `view`.
-    pub(crate) fn with_relaxation<T>(
+    pub fn with_relaxation<T>(
         &self,
         problem: &Problem,
         session: &Session,

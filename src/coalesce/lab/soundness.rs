@@ -9,7 +9,9 @@ use crate::core::spelling::Spelling;
 use crate::mip::{Ending, Model, Relaxer, Row, Scope, export};
 use crate::{Deadline, Error, Named, Result};
 use fastrand::Rng;
+use itertools::Itertools;
 use rayon::prelude::*;
+use std::fmt;
 use std::path::Path;
 
 /// The most colorings, legal or not, that one trial may have to go through.
@@ -17,7 +19,8 @@ const MAX_COLORINGS: f64 = 2e6;
 const RANDOM_POINTS: usize = 12;
 
 /// A graph on which a family fails.
-pub(crate) struct Counterexample {
+pub struct Counterexample {
+    /// The graph, after shrinking.
     pub problem: Problem,
     /// The inequality, or what else went wrong.
     pub fault: String,
@@ -25,18 +28,36 @@ pub(crate) struct Counterexample {
     pub coloring: Option<Coloring>,
 }
 
+/// The indented lines that follow `FAILED`.
+impl fmt::Display for Counterexample {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "  {}", self.fault)?;
+        if let Some(coloring) = &self.coloring {
+            let values = coloring.iter().enumerate().skip(self.problem.registers());
+            let mut colors = values.map(|(node, color)| format!("{node}=r{color}"));
+            writeln!(out, "  cuts off the legal coloring: {}", colors.join(" "))?;
+        }
+        writeln!(
+            out,
+            "  of the graph: {}",
+            self.problem.to_string().lines().join(" / ")
+        )
+    }
+}
+
 type Verdict = crate::core::verdict::Verdict<Box<Counterexample>>;
 
-/// One family under test.
-pub(crate) struct Trial {
+/// One family under test. [`Registry::cut_trial`](crate::Registry::cut_trial) makes one.
+pub struct Trial {
     cut: Named<dyn Cut>,
     /// One formulation with the variables z and one without, since a cut may tell them apart.
     programs: [Program; 2],
     seed: u64,
+    is_parallel: bool,
 }
 
 impl Trial {
-    pub fn new(plugins: &Plugins, cut: &str, seed: u64) -> Result<Self> {
+    pub(crate) fn new(plugins: &Plugins, cut: &str, seed: u64) -> Result<Self> {
         let program = |name| -> Result<Program> {
             let method = plugins.method(&Spelling::of(name), Path::new(""))?;
             Ok(method.program()?.1.clone())
@@ -47,7 +68,16 @@ impl Trial {
             cut,
             programs,
             seed,
+            is_parallel: true,
         })
+    }
+
+    /// Calls the family only on the caller's thread, as an interpreter's debugger and Ctrl-C need.
+    pub fn on_this_thread(self) -> Self {
+        Self {
+            is_parallel: false,
+            ..self
+        }
     }
 
     /// Tries the family on `count` seeded graphs.
@@ -69,8 +99,15 @@ impl Trial {
         // In batches, so that the first failure is the same on any number of threads.
         let mut counts = Vec::new();
         for first in (0..count).step_by(256) {
-            let batch = (first..count.min(first + 256)).into_par_iter();
-            let outcomes: Vec<_> = batch.map(|index| self.examine(&problem(index))).collect();
+            let batch = first..count.min(first + 256);
+            let examine = |index| self.examine(&problem(index));
+            let outcomes: Vec<_> = match self.is_parallel {
+                true => batch.into_par_iter().map(examine).collect(),
+                false => batch
+                    .map(examine)
+                    .take_while_inclusive(Result::is_ok)
+                    .collect(),
+            };
             for outcome in outcomes {
                 match outcome {
                     Ok(inequalities) => counts.push(inequalities),

@@ -63,7 +63,7 @@ impl Array {
         files::write(&folder.join(PLAN), text)?;
         files::write(&folder.join("task.sh"), SCRIPT)?;
         // With a copy, the program can be rebuilt while tasks wait.
-        fs::copy(worker.path(), folder.join("regopt")).map_err(unwritable)?;
+        worker.install(&folder.join("regopt"))?;
         let (array, limits) = (Self { folder }, plan.experiment.limits);
         let mut sbatch = Command::new("sbatch");
         sbatch.arg(format!("--cpus-per-task={}", plan.jobs * limits.threads));

@@ -51,9 +51,10 @@ function plot({ chart, scales }, width) {
   const height = Math.min(380, Math.max(280, 0.6 * width));
   const points = chart.series.flatMap(series => series.points.map(point => ({ ...point, label: series.label })));
   const isScatter = chart.kind === "Scatter";
-  const x = axis(scales[0], width - 80, 42);
+  const names = chart.x_axis.Named;
+  const x = { ...axis(scales[0], width - 80, 42), ...(names && { ticks: [...names.keys()] }) };
   const y = axis(scales[1], height, 24);
-  const title = point => [point.instance, point.label, `${chart.x_label}: ${rounded(point.x)}`, `${chart.y_label}: ${rounded(point.y)}`].filter(Boolean).join("\n");
+  const title = point => [point.instance, point.label, `${chart.x_label}: ${names?.[point.x] ?? rounded(point.x)}`, `${chart.y_label}: ${rounded(point.y)}`].filter(Boolean).join("\n");
   const drawn = Plot.plot({
     width, height, marginLeft: 62, marginTop: 28, marginBottom: 42,
     ariaLabel: chart.title,
@@ -63,7 +64,7 @@ function plot({ chart, scales }, width) {
     marks: [
       Plot.gridX({ ticks: x.ticks }),
       Plot.gridY({ ticks: y.ticks }),
-      Plot.axisX({ ticks: x.ticks, text: tickText }),
+      Plot.axisX({ ticks: x.ticks, text: names ? at => names[at] : tickText }),
       Plot.axisY({ ticks: y.ticks, text: tickText }),
       isScatter ? Plot.line(x.domain.map(end => [end, end]), { stroke: "gray" }) : null,
       chart.series.map(series => seriesMarks(chart, series, x.domain[1])),
