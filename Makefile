@@ -10,7 +10,7 @@ COMPILER_PACKAGES = $(LLVM_PACKAGES) lld-22 llvm-19-dev \
 RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 
-.PHONY: build demo test bench programs csmith kernels compilers packages test-packages rust
+.PHONY: build demo test test-python bench programs csmith kernels compilers packages test-packages rust
 
 build: packages rust
 	cargo build --release --locked
@@ -21,7 +21,23 @@ demo: build
 	cargo run --release --locked --quiet -- demo --out runs/demo
 
 test: test-packages rust
-	cargo test --release --locked --workspace
+	cargo test --release --locked --workspace --exclude regopt-python
+	@$(MAKE) --no-print-directory test-python
+
+target/venv: pyproject.toml
+	python3 -c 'import ensurepip' 2>/dev/null || $(MAKE) packages PACKAGES=python3-venv
+	python3 -m venv $@
+	$@/bin/pip install --quiet ruff mypy pytest nbclient ipykernel numpy
+	touch $@
+
+# From the wheel, as users get it. pip builds that in this folder, and so with our HiGHS.
+test-python: test-packages rust target/venv
+	rm -rf target/wheel
+	target/venv/bin/pip wheel --quiet --no-deps --wheel-dir target/wheel .
+	target/venv/bin/pip uninstall --quiet --yes regopt
+	target/venv/bin/pip install --quiet "$$(echo target/wheel/*.whl)[scip,gurobi]"
+	cd target/wheel && ../venv/bin/python -m mypy.stubtest --ignore-disjoint-bases regopt._native
+	target/venv/bin/pytest --quiet python/tests
 
 # For example: make bench BENCH="--graph instances/challenge/139 --only copies"
 bench: rust

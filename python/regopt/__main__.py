@@ -1,0 +1,5 @@
+"""`python -m regopt` is the command `regopt`."""
+
+from . import main
+
+main()
