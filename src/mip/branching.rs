@@ -11,9 +11,7 @@ use super::{Branching, Effort, Ending, Event, Model, Relaxation, Searched};
 use crate::core::error::guarded;
 use crate::core::{Bound, Cost, Deadline, Evidence, Result, Session};
 
-/// The dearest column of an ordinary model. docs/proofs.md has the trials behind these limits.
-const MAX_ORDINARY_COST: f64 = (1u64 << 24) as f64;
-/// All its columns together.
+/// All columns of an ordinary model together. docs/proofs.md has the trials behind these limits.
 const MAX_ORDINARY_TOTAL: f64 = (1u64 << 32) as f64;
 /// The largest number in its rows, and the inverse of the smallest.
 const MAX_ORDINARY_COEFFICIENT: f64 = 1e4;
@@ -25,11 +23,11 @@ const INCONCLUSIVE: &str = "the solver's answer to a linear program could not be
 
 impl Model {
     /// Whether the numbers are in the range in which solvers have been shown to give true bounds.
-    fn is_ordinary(&self) -> bool {
+    fn is_ordinary(&self, dearest: Cost) -> bool {
         let costs = || self.columns.iter().map(|column| column.cost);
         let modest = 1.0 / MAX_ORDINARY_COEFFICIENT..=MAX_ORDINARY_COEFFICIENT;
         let mut terms = self.rows.iter().flat_map(|row| &row.terms);
-        costs().all(|cost| cost <= MAX_ORDINARY_COST)
+        costs().all(|cost| cost <= dearest as f64)
             && costs().sum::<f64>() <= MAX_ORDINARY_TOTAL
             && terms.all(|term| modest.contains(&term.1.abs()))
     }
@@ -100,7 +98,8 @@ impl CuttingPlanes {
         let Search {
             session, deadline, ..
         } = search;
-        let (model, is_believed) = (&self.model, !session.certifies && self.model.is_ordinary());
+        let (model, dearest) = (&self.model, self.relaxer.solver.believed_up_to());
+        let is_believed = !session.certifies && model.is_ordinary(dearest);
         let mut reporter = Reporter {
             observer: search.observer,
             cutoff: Cost::MAX,

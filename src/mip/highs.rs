@@ -249,6 +249,10 @@ impl Solver for Highs {
         })
     }
 
+    fn believed_up_to(&self) -> crate::core::Cost {
+        1 << 24
+    }
+
     fn version(&self) -> Option<String> {
         // SAFETY: HiGHS returns a static, terminated string.
         let text = unsafe { std::ffi::CStr::from_ptr(highs_sys::Highs_version()) };

@@ -116,6 +116,13 @@ pub trait Solver {
         Ok(Searched::Declined)
     }
 
+    /// The dearest column of a model on which the bound of [`branch`](Self::branch) is believed.
+    ///
+    /// Times the solver's tolerances, it must stay far below 1. Raise it only after trials on near ties.
+    fn believed_up_to(&self) -> Cost {
+        1 << 16
+    }
+
     /// Whether two threads of one process can each run one at the same time.
     fn is_reentrant(&self) -> bool {
         true
