@@ -192,3 +192,13 @@ fn the_checkers_use_no_code_of_any_method() {
     }
     assert!(checked > 5);
 }
+
+#[test]
+fn the_verifier_uses_no_code_of_any_method() {
+    let library = Crate::read();
+    let imports = library.imports();
+    let own = imports.all_edges().filter(|edge| edge.0[0] == "verify");
+    let foreign = own.filter(|edge| !["verify", "certificate", "core"].contains(&&*edge.1[0]));
+    let used = foreign.map(|edge| edge.1.join("::")).unique().collect_vec();
+    assert_eq!(used, ["coalesce::problem"]);
+}

@@ -1,6 +1,7 @@
 //! The command line, as users meet it.
 
 mod batches;
+mod certificates;
 mod commands;
 mod cuts;
 mod export;
