@@ -73,6 +73,15 @@ def build(graph: Graph) -> tuple[cp_model.CpModel, Colors]:
     return model, has
 
 
+def core_guided(threads: int, seed: int) -> cp_model.CpSolver:
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = threads
+    solver.parameters.random_seed = seed % 2**31
+    solver.parameters.optimize_with_core = True
+    solver.parameters.linearization_level = 0
+    return solver
+
+
 class Writer(cp_model.CpSolverSolutionCallback):
     """Writes each better solution in one step, so that the time limit finds a whole one."""
 
@@ -99,10 +108,10 @@ def main() -> None:
         print("infeasible")
         return
     model, has = build(graph)
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = int(os.environ.get("REGOPT_THREADS", "1"))
-    solver.parameters.random_seed = int(os.environ.get("REGOPT_SEED", "0")) % 2**31
-    solver.parameters.optimize_with_core = True
+    solver = core_guided(
+        threads=int(os.environ.get("REGOPT_THREADS", "1")),
+        seed=int(os.environ.get("REGOPT_SEED", "0")),
+    )
     solver.best_bound_callback = print_bound
     # regopt stops the script at the time limit, and takes the last solution and bound.
     status = solver.solve(model, Writer(has, solution))

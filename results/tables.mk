@@ -21,7 +21,7 @@ tables = $(patsubst %,results/%.md,$(1))
 # Timed runs must not share the cores.
 .NOTPARALLEL:
 
-results: $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES) timing $(if $(PEER),beside-peer))
+results: $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES) timing beside-peers)
 
 $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES)): build
 $(call tables,$(filter-out heuristics-ssa grund-hack-programs,$(GRAPH_TABLES))): | $(CHALLENGE)
@@ -71,8 +71,8 @@ results/scaling.md:
 results/timing.md: build | $(CHALLENGE)
 	$(call keep,$(MAKE) --no-print-directory bench BENCH="--graph $(CHALLENGE)/139")
 
-results/beside-peer.md: build target/ortools | $(CHALLENGE) $(SSA)
-	$(call keep,target/ortools/bin/python benches/beside_peer.py $(PEER) $(CHALLENGE) $(SSA))
+results/beside-peers.md: build target/ortools | $(CHALLENGE) $(SSA)
+	$(call keep,target/ortools/bin/python benches/beside_peers.py $(CHALLENGE) $(SSA))
 
 instances/challenge:
 	@echo "There is no $@. Run \`regopt fetch\`, or name other graphs: make results CHALLENGE=FOLDER" >&2; exit 1
@@ -93,4 +93,4 @@ ssa-graphs: build | instances/mir
 
 target/ortools:
 	$(MAKE) packages PACKAGES=python3-venv
-	python3 -m venv $@ && $@/bin/pip install --quiet ortools networkx || { rm -rf $@; exit 1; }
+	python3 -m venv $@ && $@/bin/pip install --quiet ortools python-sat || { rm -rf $@; exit 1; }
