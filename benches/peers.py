@@ -18,7 +18,7 @@ from pysat.examples.rc2 import RC2Stratified
 from pysat.formula import WCNF, IDPool
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "experiments"))
-import cp_sat  # noqa: E402
+import cp_sat
 
 # Returns the optimum, or None if there is no coloring.
 Search = Callable[[], int | None]

@@ -146,15 +146,17 @@ fn past_it_the_optimum_is_proven_without_their_word() {
     );
 }
 
-/// On this graph, CBC's own search ends at 90554755.
+/// On this graph, CBC's own search ends 1 above the optimum.
 #[cfg(feature = "cbc")]
 #[test]
 fn cbc_is_not_believed_as_far_as_highs() {
     let problem = graph(5682, Rng::with_seed(!5682).u64(1 << 20..1 << 24));
+    let mut optimum = Cost::MAX;
+    search(&problem, &mut vec![0, 1, 2], 0, &mut optimum);
     let method = Registry::default().method("grund-hack:solver=cbc").unwrap();
     let answer = method.solve(&problem, &Session::new(600.0)).unwrap();
     assert_eq!(
         (answer.status, answer.bound),
-        (Status::Optimal, Some(90554754))
+        (Status::Optimal, Some(optimum))
     );
 }
