@@ -66,6 +66,46 @@ struct Open {
     fixings: Vec<(usize, bool)>,
 }
 
+/// What is left of a search, which can go on from there while its model only gains rows.
+pub(crate) struct Frontier {
+    open: BinaryHeap<Open>,
+    /// The cheapest leaf, or the least cutoff that a closed node was held to.
+    best: Cost,
+    /// The least bound of a node that had to be left unsettled.
+    unsettled: Cost,
+}
+
+impl Frontier {
+    /// The root alone.
+    pub fn new() -> Self {
+        Self {
+            open: BinaryHeap::from([Open::default()]),
+            best: Cost::MAX,
+            unsettled: Cost::MAX,
+        }
+    }
+
+    fn push(&mut self, bound: Cost, fixings: Vec<(usize, bool)>) {
+        self.open.push(Open {
+            bound: Reverse(bound),
+            depth: fixings.len(),
+            fixings,
+        });
+    }
+
+    /// Whether a node with this bound can still hold a better solution.
+    fn admits(&mut self, bound: Cost, guide: &dyn Guide) -> bool {
+        self.best = self.best.min(guide.cutoff());
+        bound < self.best
+    }
+
+    /// The least bound of the nodes that are not closed.
+    fn bound(&self) -> Cost {
+        let waiting = self.open.peek().map_or(Cost::MAX, |node| node.bound.0);
+        waiting.min(self.unsettled)
+    }
+}
+
 /// The column to branch on: the one whose fraction costs most, or else the one nearest to 1.
 fn most_fractional(model: &Model, values: &[f64]) -> Option<usize> {
     let is_fractional = |&column: &usize| (TOLERANCE..1.0 - TOLERANCE).contains(&values[column]);
@@ -87,7 +127,19 @@ impl CuttingPlanes {
         session: &Session,
         deadline: Deadline,
     ) -> Result<Ending<()>> {
-        let ending = self.plunge(source, guide, session, deadline);
+        self.resume(&mut Frontier::new(), source, guide, session, deadline)
+    }
+
+    /// Like [`search`](Self::search), from where one ran out of time.
+    pub fn resume(
+        &mut self,
+        frontier: &mut Frontier,
+        source: &mut dyn Separation,
+        guide: &mut dyn Guide,
+        session: &Session,
+        deadline: Deadline,
+    ) -> Result<Ending<()>> {
+        let ending = self.plunge(frontier, source, guide, session, deadline);
         self.scope.fixings.clear();
         ending
     }
@@ -110,6 +162,7 @@ impl CuttingPlanes {
     /// Plunges from the best open node, until none is left or the guide stops it.
     fn plunge(
         &mut self,
+        frontier: &mut Frontier,
         source: &mut dyn Separation,
         guide: &mut dyn Guide,
         session: &Session,
@@ -120,56 +173,51 @@ impl CuttingPlanes {
             0 => guide.raise_bound(Bound::new(bound, Evidence::Duals)),
             _ => Ok(()),
         };
-        let mut open = BinaryHeap::from([Open::default()]);
-        // The cheapest leaf, and the least bound of a node that had to be left unsettled.
-        let (mut best_leaf, mut unsettled) = (Cost::MAX, Cost::MAX);
-        while let Some(next) = open.pop() {
+        while let Some(next) = frontier.open.pop() {
             let mut bound = next.bound.0;
             self.scope.fixings.splice(given.., next.fixings);
-            while bound < best_leaf.min(guide.cutoff()) {
-                let waiting = open.peek().map_or(Cost::MAX, |node| node.bound.0);
-                report(guide, bound.min(waiting).min(unsettled))?;
+            while frontier.admits(bound, guide) {
+                report(guide, bound.min(frontier.bound()))?;
                 session.record().nodes += 1;
                 let node = match self.tighten(source, ROUNDS_AT_A_NODE, deadline)? {
                     Ending::Finished(node) => Some(node),
                     Ending::Inconclusive => None,
                     Ending::Infeasible(_) => break,
-                    Ending::OutOfTime(_) => return Ok(Ending::OutOfTime(0)),
+                    Ending::OutOfTime(_) => {
+                        frontier.push(bound, self.scope.fixings[given..].to_vec());
+                        return Ok(Ending::OutOfTime(0));
+                    }
                 };
                 let values = node.as_ref().map(|node| node.values.as_slice());
                 let fractional = values.and_then(|values| most_fractional(&self.model, values));
                 if let Some(node) = &node {
                     bound = bound.max(node.bound().value);
-                    if bound >= best_leaf.min(guide.cutoff()) {
+                    if !frontier.admits(bound, guide) {
                         break;
                     } else if !guide.visit(&self.model, node, fractional.is_none())? {
                         return Ok(Ending::Finished(()));
                     } else if fractional.is_none() && self.model.is_solved_by(&node.values) {
-                        best_leaf = best_leaf.min(self.model.cost_of(&node.values));
+                        frontier.best = frontier.best.min(self.model.cost_of(&node.values));
                     }
                 }
-                if deadline.passed() {
-                    return Ok(Ending::OutOfTime(0));
-                } else if bound >= best_leaf {
+                if !frontier.admits(bound, guide) {
                     break;
+                } else if deadline.passed() {
+                    frontier.push(bound, self.scope.fixings[given..].to_vec());
+                    return Ok(Ending::OutOfTime(0));
                 }
                 let Some(column) = fractional.or_else(|| self.dearest_open(values)) else {
-                    unsettled = unsettled.min(bound);
+                    frontier.unsettled = frontier.unsettled.min(bound);
                     break;
                 };
                 let is_free = self.model.columns[column].cost == 0.0;
                 let first = is_free || values.is_some_and(|values| values[column] >= 0.5);
-                let mut fixings = self.scope.fixings[given..].to_vec();
-                fixings.push((column, !first));
-                open.push(Open {
-                    bound: Reverse(bound),
-                    depth: fixings.len(),
-                    fixings,
-                });
+                let other = [&self.scope.fixings[given..], &[(column, !first)]].concat();
+                frontier.push(bound, other);
                 self.scope.fixings.push((column, first));
             }
         }
-        let best = best_leaf.min(guide.cutoff());
+        let (best, unsettled) = (frontier.best.min(guide.cutoff()), frontier.unsettled);
         if best.min(unsettled) == Cost::MAX {
             return Ok(Ending::Infeasible(Evidence::Duals));
         }

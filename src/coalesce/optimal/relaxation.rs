@@ -12,9 +12,10 @@ use crate::coalesce::annealing::{Schedule, anneal};
 use crate::coalesce::cuts::Separator;
 use crate::coalesce::parts::Part;
 use crate::core::catalog::Named;
-use crate::core::{Bound, Session};
+use crate::core::{Bound, Cost, Session};
 use crate::mip::cutting::CuttingPlanes;
-use crate::mip::{Effort, Ending, Progress, Relaxation, Search, SolverKind};
+use crate::mip::tree::{Frontier, Guide};
+use crate::mip::{Ending, Model, Relaxation, SolverKind};
 use crate::{Deadline, Result};
 use std::time::Instant;
 
@@ -37,10 +38,37 @@ pub(super) struct RelaxationRoute {
     pub cuts: Vec<Named<dyn Cut>>,
 }
 
+/// Keeps the best integral solution of the relaxation, which need not be a coloring.
+struct Leaves<'a> {
+    part: &'a Part,
+    best: Option<Vec<f64>>,
+    is_new: bool,
+}
+
+impl Guide for Leaves<'_> {
+    fn visit(&mut self, _: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool> {
+        if is_leaf {
+            (self.best, self.is_new) = (Some(node.values.clone()), true);
+        }
+        Ok(true)
+    }
+
+    fn cutoff(&self) -> Cost {
+        self.part.cost().unwrap_or(Cost::MAX)
+    }
+
+    fn raise_bound(&mut self, bound: Bound) -> Result<()> {
+        self.part.raise_bound(bound);
+        Ok(())
+    }
+}
+
 struct Work<'a> {
     part: &'a Part,
     planes: CuttingPlanes,
     separator: Separator<'a>,
+    frontier: Frontier,
+    leaves: Leaves<'a>,
     session: &'a Session,
     deadline: Deadline,
     /// Each annealing run has its own seed.
@@ -88,35 +116,32 @@ impl Work<'_> {
         self.part.offer(anneal(graph, coloring, schedule));
     }
 
-    /// Solves the relaxation in integers, again after each cut against its optimum.
-    /// Returns the last solution.
+    /// Goes on with branch and cut on the relaxation, and starts again if a cut removes its optimum.
+    /// Returns the best leaf, if that is new.
     fn branch(&mut self, pause: Deadline) -> Result<Option<Vec<f64>>> {
-        let mut solution = None;
+        let mut is_new = false;
         while !(self.exhausted || self.is_over() || pause.passed()) {
-            let mut observer = |progress: Progress| {
-                match progress {
-                    Progress::Solution(_, values) => solution = Some(values.to_vec()),
-                    Progress::Bound(bound) => self.part.raise_bound(bound),
-                }
-                Ok(())
-            };
-            let start = self.separator.known_solution()?;
-            let search = Search {
-                session: self.session,
-                start: start.as_deref(),
-                deadline: pause,
-                effort: Effort::Lean,
-                observer: &mut observer,
-            };
-            let ending = self.planes.branch(&mut self.separator, search)?;
-            if let Ending::Infeasible(evidence) = ending {
-                self.part.raise_bound(Bound::infeasible(evidence));
+            self.leaves.is_new = false;
+            let ending = self.planes.resume(
+                &mut self.frontier,
+                &mut self.separator,
+                &mut self.leaves,
+                self.session,
+                pause,
+            )?;
+            is_new |= self.leaves.is_new;
+            match ending {
+                Ending::OutOfTime(_) => break,
+                Ending::Infeasible(evidence) => self.part.raise_bound(Bound::infeasible(evidence)),
+                Ending::Finished(()) | Ending::Inconclusive => {}
             }
-            let Some(values) = &solution else { break };
-            let cuts = self.planes.separate(&mut self.separator, values)?;
-            self.exhausted = cuts == 0 && !matches!(ending, Ending::OutOfTime(_));
+            self.frontier = Frontier::new();
+            self.exhausted = match &self.leaves.best {
+                Some(leaf) => self.planes.separate(&mut self.separator, leaf)? == 0,
+                None => true,
+            };
         }
-        Ok(solution)
+        Ok(self.leaves.best.clone().filter(|_| is_new))
     }
 
     /// The root with its cuts, unless it settles the part or leads nowhere.
@@ -206,6 +231,12 @@ impl RelaxationRoute {
             },
             session,
             deadline,
+            frontier: Frontier::new(),
+            leaves: Leaves {
+                part,
+                best: None,
+                is_new: false,
+            },
             runs: 0,
             exhausted: false,
         };

@@ -71,7 +71,7 @@ impl Turns {
     }
 
     /// Hears how much of the `gap` branching has closed. Returns whether the next round is longer:
-    /// only branching starts afresh in each turn, and the others gain from taking turns often.
+    /// once branching has stalled, the others gain from taking turns often.
     pub fn review(&mut self, gained: Cost, gap: Cost) -> bool {
         let is_stalled = self.slice > PATIENCE_SECONDS && gained.saturating_mul(GAP_PARTS) < gap;
         if is_stalled {
