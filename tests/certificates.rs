@@ -310,3 +310,46 @@ fn no_mutation_of_a_certificate_or_its_problem_proves_a_false_claim() {
         "{accepted} accepted, {refused} refused"
     );
 }
+
+#[test]
+fn steps_that_overflow_prove_nothing() {
+    regopt::link_veripb!();
+    let mut problem = Problem::new(4, 2).unwrap();
+    problem.add_affinity(2, 3, 5).unwrap();
+    let verify = |bound: u64, steps: &str| {
+        let refutation = serde_json::json!({"bound": bound, "rows": [], "steps": steps});
+        let part = serde_json::json!({"values": [2, 3], "variables": [{"split": [2, 3]}], "refutation": refutation});
+        let graph = serde_json::json!({"graph": {"reductions": [], "parts": [{"linear": part}]}});
+        verify_graph(&problem, &serde_json::from_value(graph).unwrap())
+    };
+    assert_eq!(verify(0, "").unwrap().bound, Some(0));
+    let edges = [
+        0,
+        1,
+        2,
+        1 << 31,
+        1 << 62,
+        1 << 63,
+        1 << 64,
+        1 << 126,
+        1_u128 << 127,
+    ];
+    let mut rng = Rng::with_seed(0);
+    for _ in seeds(3000) {
+        let mut number = || {
+            let size = rng.choice(edges).unwrap().saturating_sub(rng.u128(..2));
+            format!("{}{size}", rng.choice(["", "", "-"]).unwrap())
+        };
+        let [a, b, c] = [number(), number(), number()];
+        let steps = [
+            format!("rup {a} x1 {b} x1 >= {c}"),
+            format!("rup {a} x1 {b} ~x1 >= {c}"),
+            format!("red {a} x2 {b} x1 >= {c} : x2 -> 1"),
+            format!("pol x1 x1 w {a} * x2 {b} * + x2 w {c} d"),
+            format!("pol @cost {a} * x1 {b} * + {c} d s"),
+            format!("pol ~x1 {a} * x1 w {b} * @cost + {c} *"),
+        ];
+        let step = rng.choice(steps).unwrap();
+        assert!(verify(1, &step).is_err(), "{step}");
+    }
+}

@@ -83,6 +83,7 @@ impl Verifier<'_> {
         };
         let suffices = match (proven.bound, record.status) {
             (None, status) => status == Status::Infeasible,
+            (Some(_), Status::Infeasible) => false,
             (Some(bound), _) => {
                 record.bound.is_some_and(|claimed| claimed <= bound)
                     && record.cost.is_none_or(|cost| bound <= cost)

@@ -4,9 +4,10 @@
 //! `String`, after which `string + &other` would not compile in any crate that uses regopt.
 
 use crate::core::error::guarded;
+use std::cell::Cell;
 use std::path::Path;
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 /// Checks a proof's file against a formula's, and says why if it fails.
 pub type Checker = fn(formula: &Path, proof: &Path) -> Result<(), String>;
@@ -41,9 +42,7 @@ fn installed(formula: &Path, proof: &Path) -> Result<(), String> {
         .arg("--unchecked-deletion")
         .args([formula, proof])
         .output();
-    let output = output.map_err(|why| {
-        format!("it cannot be run ({why}); use `regopt verify`, or `cargo install veripb`")
-    })?;
+    let output = output.map_err(|why| format!("it cannot be run ({why}); use `regopt verify`"))?;
     let is_verified = String::from_utf8_lossy(&output.stdout).contains("s VERIFIED UNSATISFIABLE");
     match output.status.success() && is_verified {
         true => Ok(()),
@@ -51,11 +50,28 @@ fn installed(formula: &Path, proof: &Path) -> Result<(), String> {
     }
 }
 
+/// A panic is how VeriPB refuses an overflow, so it is not printed.
+fn quietly<T>(work: impl FnOnce() -> T) -> crate::core::Result<T> {
+    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if !IS_QUIET.get() {
+                usual(panic)
+            }
+        }));
+    });
+    IS_QUIET.set(true);
+    let outcome = guarded("VeriPB", work);
+    IS_QUIET.set(false);
+    outcome
+}
+
 /// Deletions go unchecked, since forgetting a constraint never helps a refutation.
 pub(super) fn run(formula: &Path, proof: &Path) -> Result<(), String> {
     let checker = LINKED.get().copied().unwrap_or(installed);
-    let checked =
-        guarded("VeriPB", || checker(formula, proof)).map_err(|panic| panic.to_string())?;
+    let checked = quietly(|| checker(formula, proof)).map_err(|panic| panic.to_string())?;
     checked.map_err(|why| {
         format!(
             "VeriPB: {}",

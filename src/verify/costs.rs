@@ -75,6 +75,18 @@ impl Matrix {
         }
     }
 
+    /// How many costs it holds.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Table(rows) => rows.iter().map(Vec::len).sum(),
+            Self::Terms(terms) => terms
+                .iter()
+                .flat_map(|term| &term.colors)
+                .map(|colors| colors.len() / 8)
+                .sum(),
+        }
+    }
+
     /// The costs from one label of the cluster at this end to each label of the other.
     pub fn line(&self, end: usize, label: usize) -> Vec<i64> {
         match self {

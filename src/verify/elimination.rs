@@ -16,6 +16,9 @@ const MAX_LABELS: usize = 1 << 16;
 /// The most numbers that are held at once, roughly.
 const MAX_STORED: usize = 1 << 27;
 
+/// What a cluster or an edge takes beside its costs, in numbers.
+const OVERHEAD: usize = 16;
+
 type Result<T = ()> = std::result::Result<T, String>;
 
 #[derive(Clone)]
@@ -78,7 +81,7 @@ impl Network {
             if labels.is_empty() {
                 return Ok(None);
             }
-            network.store(labels.len() * (1 + values.len() / 8))?;
+            network.store(OVERHEAD + labels.len() * (1 + values.len() / 8))?;
             for (position, &v) in values.iter().enumerate() {
                 places.insert(
                     v,
@@ -118,7 +121,9 @@ impl Network {
             }
         }
         for ((u, v), terms) in terms {
-            network.join(u, v, Matrix::of_terms(terms))?;
+            let matrix = Matrix::of_terms(terms);
+            network.store(matrix.size())?;
+            network.join(u, v, matrix)?;
         }
         Ok(Some(network))
     }
@@ -339,8 +344,14 @@ impl Network {
         cluster.costs = picked(&cluster.costs, &kept);
         for other in cluster.neighbors.clone() {
             let (edge, end) = self.edge(v, other);
-            edge.matrix = Rc::new(edge.matrix.select(end, &kept));
+            let selected = Rc::new(edge.matrix.select(end, &kept));
+            let old = std::mem::replace(&mut edge.matrix, selected);
             edge.shifts[end] = picked(&edge.shifts[end], &kept);
+            // A waiting case keeps the old matrix alive.
+            if Rc::strong_count(&old) > 1 {
+                let size = edge.matrix.size();
+                self.store(size)?;
+            }
         }
         Ok(())
     }
@@ -350,7 +361,7 @@ impl Network {
         let (mut others, labels): (_, BTreeSet<_>) = (self.clone(), labels.iter().collect());
         let shifts = self.edges.values().flat_map(|edge| &edge.shifts);
         let vectors = shifts.chain(self.clusters.values().map(|cluster| &cluster.costs));
-        self.store(vectors.map(Vec::len).sum())?;
+        self.store(vectors.map(|vector| OVERHEAD + vector.len()).sum())?;
         let costs = self
             .cluster(v)?
             .costs

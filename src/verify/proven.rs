@@ -32,7 +32,7 @@ impl std::fmt::Display for Proven {
             (None, Some(name)) => format!("{name}: the integer program has no solution"),
         };
         if !self.assumptions.is_empty() {
-            let assumed = self.assumptions.iter().format(", ");
+            let assumed = (self.assumptions.iter().map(|name| name.escape_debug())).format(", ");
             return write!(
                 out,
                 "NOT certified. Only under the assumptions {assumed}: {claim}"
@@ -119,6 +119,9 @@ pub fn verify_graph(problem: &Problem, certificate: &Certificate) -> Result<Prov
 
 /// What identifies a file of functions, whatever its line ends are.
 pub fn digest(path: &Path) -> Result<String> {
+    if Problem::read(path).is_ok() {
+        return Err(refused("it is for a function, and the file is a graph"));
+    }
     let text = files::read_text(path)?;
     let lines = text.split(['\r', '\n']).filter(|line| !line.is_empty());
     Ok(files::sha256(lines.collect_vec().join("\n").as_bytes()))
@@ -137,7 +140,7 @@ pub fn verify_function(digest: &str, certificate: &Certificate) -> Result<Proven
     };
     if file != digest {
         return Err(refused(format!(
-            "it is for a function `{name}` of another file"
+            "it is for a function {name:?} of another file"
         )));
     }
     let bound = match program {
@@ -148,7 +151,7 @@ pub fn verify_function(digest: &str, certificate: &Certificate) -> Result<Proven
             refutation,
         }) => {
             refutation::check(refutation, costs)
-                .map_err(|why| refused(format!("{name}: {why}")))?;
+                .map_err(|why| refused(format!("{name:?}: {why}")))?;
             refutation
                 .bound
                 .map(|bound| bound.saturating_add(*constant))
@@ -157,7 +160,7 @@ pub fn verify_function(digest: &str, certificate: &Certificate) -> Result<Proven
     Ok(Proven {
         bound,
         assumptions: BTreeSet::new(),
-        function: Some(format!("{name} on {machine}")),
+        function: Some(format!("function {name:?} on {}", machine.escape_debug())),
     })
 }
 

@@ -9,6 +9,7 @@ use crate::core::Cost;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 /// The rules that derive or forget a constraint. Those that assume one are not among them.
 const RULES: [&str; 4] = ["pol", "rup", "red", "del"];
@@ -78,10 +79,31 @@ pub(super) fn check(refutation: &Refutation, costs: &[Cost]) -> Result<(), Strin
             RULES.join(", ")
         ));
     }
-    let unwritable = |why| format!("cannot write a temporary file: {why}");
-    let folder = tempfile::tempdir().map_err(unwritable)?;
+    static WRAPS: OnceLock<io::Result<bool>> = OnceLock::new();
+    let unwritable = |why: &io::Error| format!("cannot write a temporary file: {why}");
+    if *WRAPS.get_or_init(wraps).as_ref().map_err(unwritable)? {
+        return Err("this VeriPB was built without overflow-checks, and accepts false proofs; see docs/certificates.md".into());
+    }
+    submit(refutation, costs).map_err(|why| unwritable(&why))?
+}
+
+/// Whether VeriPB accepts a false proof that makes its integers overflow.
+fn wraps() -> io::Result<bool> {
+    let doubled = format!("pol x1 x1 w{} x2 2 * + x2 w", " 2 *".repeat(63));
+    for steps in [format!("rup 1 x1 1 x1 >= {}", i64::MIN), doubled] {
+        let (bound, rows) = (Some(1), Vec::new());
+        if submit(&Refutation { bound, rows, steps }, &[5])?.is_ok() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// VeriPB's verdict.
+fn submit(refutation: &Refutation, costs: &[Cost]) -> io::Result<Result<(), String>> {
+    let folder = tempfile::tempdir()?;
     let [formula, proof] = ["formula.opb", "proof.pbp"].map(|name| folder.path().join(name));
-    write_formula(&formula, refutation, costs).map_err(unwritable)?;
-    write_proof(&proof, &refutation.steps).map_err(unwritable)?;
-    checker::run(&formula, &proof)
+    write_formula(&formula, refutation, costs)?;
+    write_proof(&proof, &refutation.steps)?;
+    Ok(checker::run(&formula, &proof))
 }

@@ -106,6 +106,12 @@ fn only_verified_rows_of_merged_shards_are_certified() {
     std::fs::copy(folder.join("rivals.cert"), folder.join("ssa-1.cert")).unwrap();
     assert_has(&sandbox.run(1, "verify out").out, "optimal on ssa-1");
     assert_eq!(certified(), 1);
+
+    let forged = sandbox
+        .read("out/runs.csv")
+        .replace(",optimal,5,5,", ",infeasible,,5,");
+    sandbox.write("out/runs.csv", forged);
+    assert_has(&sandbox.run(1, "verify out").out, "optimal on rivals");
 }
 
 #[test]
