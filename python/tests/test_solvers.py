@@ -11,7 +11,7 @@ from regopt.scip import Scip
 
 SEEDS = int(os.environ.get("REGOPT_SEEDS", "15"))
 # The dearest affinity on which a solver's own search is believed.
-ORDINARY = 2**24
+ORDINARY = 2**16
 
 pytestmark = pytest.mark.parametrize("solver", [Scip, Gurobi])
 
