@@ -16,7 +16,7 @@ Examples:
   regopt run instances/generated -m optimal -m per-color --time-limit 5 --out runs/exact
   regopt run experiments/demo.toml --out runs/from-file
   regopt run instances/functions --registers 3 --out runs/three
-  regopt run instances/functions --registers 4,6,8 -m optimal -m priority:label=Chow --out runs/swept")]
+  regopt run instances/functions --registers 4,6,8 -m priority:label=Basic --out runs/swept")]
 #[command(mut_args = take_lists)]
 pub struct Run {
     #[command(flatten)]
