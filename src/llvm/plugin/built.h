@@ -57,6 +57,7 @@ inline void writeBuilt(MachineFunction &MF, json::OStream &Out) {
         writeCounts(Block, Out);
         Out.attribute("label", label(Block));
         Out.attributeArray("successors", [&] {
+          // NOLINTNEXTLINE(llvm-qualified-auto): in LLVM 19 this iterator is no pointer.
           for (auto Edge = Block.succ_begin(); Edge != Block.succ_end(); ++Edge)
             Out.object([&] {
               Out.attribute("number", (*Edge)->getNumber());
