@@ -20,10 +20,8 @@ const METHODS: &[&str] = &[
     "optimal:route=relaxation:solver=cbc",
 ];
 
-/// The dearest affinity on which the search of the method's solver is believed.
-fn limit(method: &str) -> Cost {
-    1 << if method.contains("cbc") { 16 } else { 24 }
-}
+/// The dearest affinity on which HiGHS's own search is believed.
+const ORDINARY: Cost = 1 << 24;
 
 /// Three registers, about 20 values and 30 affinities, of which most weigh nearly `heavy` and the others nearly nothing.
 fn graph(seed: u64, heavy: Cost) -> Problem {
@@ -89,12 +87,12 @@ fn search(problem: &Problem, colors: &mut Vec<usize>, paid: Cost, best: &mut Cos
 }
 
 /// The methods' answers, in turn. Each must be a proof of the true optimum.
-fn proofs(heavy: impl Fn(&mut Rng, Cost) -> Cost + Sync) -> Vec<Answer> {
+fn proofs(heavy: impl Fn(&mut Rng) -> Cost + Sync) -> Vec<Answer> {
     let registry = Registry::default();
     let seeds = std::env::var("REGOPT_SEEDS").map_or(200, |count| count.parse().unwrap());
     let prove = |seed: u64| {
         let name = METHODS[seed as usize % METHODS.len()];
-        let problem = graph(seed, heavy(&mut Rng::with_seed(!seed), limit(name)));
+        let problem = graph(seed, heavy(&mut Rng::with_seed(!seed)));
         let mut optimum = Cost::MAX;
         search(&problem, &mut vec![0, 1, 2], 0, &mut optimum);
         let answer = registry
@@ -116,7 +114,7 @@ fn proofs(heavy: impl Fn(&mut Rng, Cost) -> Cost + Sync) -> Vec<Answer> {
 
 #[test]
 fn the_solvers_are_right_up_to_the_limit_of_their_word() {
-    let answers = proofs(|rng, limit| rng.u64(limit / 16..limit));
+    let answers = proofs(|rng| rng.u64(ORDINARY / 16..ORDINARY));
     assert!(
         answers
             .iter()
@@ -126,7 +124,7 @@ fn the_solvers_are_right_up_to_the_limit_of_their_word() {
 
 #[test]
 fn past_it_the_optimum_is_proven_without_their_word() {
-    let answers = proofs(|rng, _| {
+    let answers = proofs(|rng| {
         let heaviest = MAX_WEIGHT / 32 - rng.u64(..MAX_WEIGHT / 64);
         if rng.bool() {
             heaviest
@@ -146,17 +144,18 @@ fn past_it_the_optimum_is_proven_without_their_word() {
     );
 }
 
-/// On this graph, CBC's own search ends 1 above the optimum.
+/// On these graphs, CBC's own search ends 1 above the optimum.
 #[cfg(feature = "cbc")]
 #[test]
-fn cbc_is_not_believed_as_far_as_highs() {
-    let problem = graph(5682, Rng::with_seed(!5682).u64(1 << 20..1 << 24));
-    let mut optimum = Cost::MAX;
-    search(&problem, &mut vec![0, 1, 2], 0, &mut optimum);
-    let method = Registry::default().method("grund-hack:solver=cbc").unwrap();
-    let answer = method.solve(&problem, &Session::new(600.0)).unwrap();
-    assert_eq!(
-        (answer.status, answer.bound),
-        (Status::Optimal, Some(optimum))
-    );
+fn cbc_is_not_believed() {
+    for (name, seed, limit) in [("grund-hack", 5682, 1 << 24), ("per-color", 3392, 1 << 16)] {
+        let problem = graph(seed, Rng::with_seed(!seed).u64(limit / 16..limit));
+        let mut optimum = Cost::MAX;
+        search(&problem, &mut vec![0, 1, 2], 0, &mut optimum);
+        let method = Registry::default()
+            .method(&format!("{name}:solver=cbc"))
+            .unwrap();
+        let answer = method.solve(&problem, &Session::new(600.0)).unwrap();
+        assert_eq!((answer.cost, answer.bound), (Some(optimum), Some(optimum)));
+    }
 }

@@ -99,7 +99,7 @@ impl CuttingPlanes {
             session, deadline, ..
         } = search;
         let (model, dearest) = (&self.model, self.relaxer.solver.believed_up_to());
-        let is_believed = !session.certifies && model.is_ordinary(dearest);
+        let is_believed = !session.certifies && dearest > 0 && model.is_ordinary(dearest);
         let mut reporter = Reporter {
             observer: search.observer,
             cutoff: Cost::MAX,
@@ -137,6 +137,7 @@ impl CuttingPlanes {
         match searched {
             Searched::Declined => {}
             _ if session.certifies => {}
+            _ if dearest == 0 => {}
             _ if !is_believed => session.remark(DOUBTED),
             Searched::Infeasible { .. } => return Ok(Ending::Infeasible(Evidence::Solver)),
             Searched::OutOfTime { .. } => return Ok(Ending::OutOfTime(0)),

@@ -238,6 +238,11 @@ impl Solver for Cbc {
         })
     }
 
+    /// Among near ties, CBC has missed the optimum with weights as small as 60,000.
+    fn believed_up_to(&self) -> crate::core::Cost {
+        0
+    }
+
     /// CBC holds a global lock.
     fn is_reentrant(&self) -> bool {
         false
