@@ -21,4 +21,10 @@ pub trait Allocator: Send + Sync + 'static {
     fn reference(&self) -> Option<&'static str> {
         None
     }
+
+    /// Whether the method can start from what the compiler's default allocator did. It then gets
+    /// that as [`Task::reference`] where the file has it, and no compiler is run for it.
+    fn takes_start(&self) -> bool {
+        false
+    }
 }

@@ -66,7 +66,7 @@ pub struct Task<'a> {
     pub target: &'a Target,
     /// The limits and the statistics.
     pub session: &'a Session,
-    /// The result that the method [asked for](super::Allocator::reference).
+    /// The result that the method [asked for](super::Allocator::reference), or [can start from](super::Allocator::takes_start).
     pub reference: Option<&'a Reference>,
     tracing: bool,
     incumbent: Incumbent<(Allocation, Overhead)>,

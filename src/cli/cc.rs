@@ -56,8 +56,8 @@ fn default_jobs() -> usize {
 
 impl Cc {
     pub fn run(self, registry: &Registry) -> Result<()> {
-        let reference = registry.allocator(&self.method)?.allocator.reference();
-        let peer = reference.map(Peer::named).transpose()?;
+        let allocator = registry.allocator(&self.method)?.allocator;
+        let peer = allocator.reference().map(Peer::named).transpose()?;
         if let (Some(peer), Some(_)) = (peer, self.registers) {
             return Err(Error::Input(format!("{peer} cannot obey --registers")));
         }
@@ -98,6 +98,7 @@ impl Cc {
             registers: self.registers,
             keep_mir: self.keep_mir.as_deref(),
             strict: self.strict,
+            with_results: allocator.takes_start() && self.registers.is_none(),
             regalloc: peer.map_or(ours, Regalloc::Llvm),
         };
         let outcome = driver.run(&self.arguments)?;

@@ -121,8 +121,8 @@ impl<'a> Executor<'a> {
             ));
         }
         let method = (self.registry.functions).method(&request.method.parse()?, request.base);
-        let reference = method.ok().and_then(|method| method.allocator.reference());
-        job.subject = match file.subject(index, reference) {
+        let allocator = method.as_ref().ok().map(|method| &*method.allocator);
+        job.subject = match file.subject(index, allocator) {
             Ok(subject) => Some(subject),
             Err(error) => return Ok(self.failure(request, error)),
         };

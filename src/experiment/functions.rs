@@ -2,7 +2,7 @@
 
 use super::Machine;
 use crate::allocate::text::Program;
-use crate::allocate::{Allocation, Function, Target};
+use crate::allocate::{Allocation, Allocator, Function, Target};
 use crate::core::session::lock;
 use crate::core::{Result, files};
 use crate::llvm::{Module, Peer, Refusal, Stopwatch, is_source};
@@ -136,8 +136,8 @@ impl FunctionFile {
         index.ok_or_else(|| crate::Error::unknown("function", name, &names))
     }
 
-    /// What a worker needs to allocate a function, with the result of the compiler's allocator `reference`.
-    pub fn subject(&self, index: usize, reference: Option<&str>) -> Result<Subject<'_>> {
+    /// What a worker needs to allocate a function, with the compiler's result that the method wants.
+    pub fn subject(&self, index: usize, method: Option<&dyn Allocator>) -> Result<Subject<'_>> {
         let function = self.supported(index)?;
         // So that no row depends on its turn.
         let share = function.instructions.len() as f64 / self.instructions as f64;
@@ -148,9 +148,12 @@ impl FunctionFile {
             read_seconds: share * self.read_seconds,
             reference_seconds: 0.0,
         };
-        if let (Some(name), Contents::Llvm(module), None) =
-            (reference, &self.contents, self.machine.registers)
-        {
+        let (Some(method), Contents::Llvm(module), None) =
+            (method, &self.contents, self.machine.registers)
+        else {
+            return Ok(subject);
+        };
+        if let Some(name) = method.reference() {
             let peer = Peer::named(name)?;
             // The first answer may run LLVM on the whole file. A failure is kept, and shows below.
             let run = || {
@@ -164,6 +167,10 @@ impl FunctionFile {
             let started = Stopwatch::start();
             subject.reference = Some(peer.cost(module, index)?);
             subject.reference_seconds = share * whole + started.seconds();
+        } else if method.takes_start() {
+            let started = Stopwatch::start();
+            subject.reference = Peer::surveyed(module, index);
+            subject.reference_seconds = started.seconds();
         }
         Ok(subject)
     }

@@ -47,6 +47,8 @@ pub struct Driver<'a> {
     pub keep_mir: Option<&'a Path>,
     /// Whether a function that would be left to LLVM is an error.
     pub strict: bool,
+    /// Whether the modules are to carry what LLVM's default allocator makes of their functions.
+    pub with_results: bool,
     /// Who allocates.
     pub regalloc: Regalloc<'a>,
 }
@@ -185,6 +187,7 @@ impl Driver<'_> {
         if self.keep_mir.is_some() {
             work.extend([Work::Scout, Work::Mir, Work::Result]);
         }
+        work.extend(self.with_results.then_some(Work::Result));
         let mut ours = Vec::new();
         match self.regalloc {
             Regalloc::Ours(_) if understood.has_lto() && self.strict => {

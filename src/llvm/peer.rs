@@ -86,6 +86,12 @@ impl Peer {
         Ok(same.and_then(|theirs| theirs.result()))
     }
 
+    /// The default allocator's result for the function at this position, if the survey has one.
+    pub(crate) fn surveyed(module: &Module, index: usize) -> Option<Reference> {
+        let is_known = module.survey.entries[index].has_result();
+        is_known.then(|| Self(0).cost(module, index).ok())?
+    }
+
     /// The result for the function at this position.
     pub fn cost(self, module: &Module, index: usize) -> Result<Reference> {
         let name = &module.survey.entries[index].identity.name;

@@ -103,7 +103,15 @@ impl Optimal {
 }
 
 impl Allocator for Optimal {
+    fn takes_start(&self) -> bool {
+        true
+    }
+
     fn allocate(&self, task: &Task) -> Result<()> {
+        if let Some(start) = task.reference.and_then(|theirs| theirs.allocation.clone()) {
+            let cost = task.offer(start)?;
+            task.trace(|| format!("start from the compiler's allocation: cost {cost}"));
+        }
         fall_back(task)?;
         for heuristic in self.heuristics.iter().take_while(|_| !is_over(task)) {
             task.borrow_from(|own| heuristic.allocate(own))?;
