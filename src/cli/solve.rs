@@ -1,6 +1,7 @@
 use super::io::{expect_output, print, protect};
 use crate::allocate::{Allocation, Solution};
 use crate::core::process::cores;
+use crate::experiment::building::measure_outcomes;
 use crate::experiment::executor::{Executor, Outcome, Request, write_certificates};
 use crate::experiment::functions::{Contents, FunctionFile, kind_of};
 use crate::experiment::instances::check_found;
@@ -150,22 +151,41 @@ impl Solve {
         )
     }
 
-    fn functions(&self, executor: &mut Executor, whole: Request) -> Result<()> {
+    fn functions(
+        &self,
+        registry: &Registry,
+        executor: &mut Executor,
+        whole: Request,
+    ) -> Result<()> {
         let file = FunctionFile::read(&self.file, &self.selection.machine)?;
         let instances = whole.instance.functions(&file, &self.selection);
         check_found(&instances, &file.names(), &self.selection)?;
-        let (mut found, mut certificates) = (Vec::new(), Vec::new());
+        // A whole row has the measure of the final code, which takes all allocations.
+        let waits = self.json && matches!(file.contents, Contents::Llvm(_));
+        let mut outcomes = Vec::new();
         for instance in &instances {
             let outcome = executor.allocate(Request { instance, ..whole }, &file)?;
-            self.show(&outcome)?;
-            certificates.extend(outcome.run.certificate.unwrap_or_default());
-            let Some((index, allocation)) = instance.function.zip(outcome.allocation) else {
-                continue;
-            };
-            if self.listing {
-                print(file.listing(index, &allocation)? + "\n")?;
+            let index = instance.function.expect("it is a function");
+            if !waits {
+                self.show(&outcome)?;
             }
-            found.push((index, allocation));
+            if let (true, Some(allocation)) = (self.listing, &outcome.allocation) {
+                print(file.listing(index, allocation)? + "\n")?;
+            }
+            let has_failed = outcome.run.record.status == Status::Error;
+            outcomes.push((index, outcome));
+            if has_failed {
+                break;
+            }
+        }
+        if waits {
+            measure_outcomes(registry, whole.method, &file, &mut outcomes);
+            outcomes.iter().try_for_each(|pair| self.show(&pair.1))?;
+        }
+        let (mut found, mut certificates) = (Vec::new(), Vec::new());
+        for (index, outcome) in outcomes {
+            certificates.extend(outcome.run.certificate.unwrap_or_default());
+            found.extend(outcome.allocation.map(|allocation| (index, allocation)));
         }
         (self.out.as_deref()).map_or(Ok(()), |path| write(path, &file, found))?;
         write_certificates(self.certificate.as_deref(), certificates)
@@ -203,7 +223,7 @@ impl Solve {
         let mut executor = Executor::new(registry, &worker);
         match kind {
             Kind::Graph => self.graph(&mut executor, request),
-            Kind::Function => self.functions(&mut executor, request),
+            Kind::Function => self.functions(registry, &mut executor, request),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Runs every method on every instance. Each thread drives one worker.
 
+use super::building::Backlog;
 use super::changes::Originals;
 use super::executor::{Executor, Outcome, Request};
 use super::functions::holds_functions;
@@ -28,6 +29,11 @@ pub(super) fn progress_bar(runs: usize) -> ProgressBar {
     let progress = ProgressBar::new(runs as u64).with_style(style.expect("a valid template"));
     progress.enable_steady_tick(Duration::from_secs(1));
     progress
+}
+
+fn pool(threads: usize) -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|why| Error::Failure(format!("cannot start threads: {why}")))
 }
 
 /// An experiment with what runs it. Each run is in a worker process, under hard limits.
@@ -156,11 +162,27 @@ impl<'a> Batch<'a> {
             }
             Ok(())
         };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|why| Error::Failure(format!("cannot start threads: {why}")))?;
-        let endings = pool.broadcast(|_| drive());
+        let endings = pool(threads)?.broadcast(|_| drive());
         progress.finish_and_clear();
         endings.into_iter().collect::<Result<()>>()?;
-        Ok(store.into_inner().expect("no thread panicked").results)
+        self.build(store.into_inner().expect("no thread panicked"))
+    }
+
+    /// Gives each stored answer for an LLVM function the measure of its final code.
+    pub(super) fn build(&self, mut store: Store) -> Result<Results> {
+        let backlog = Backlog {
+            registry: self.registry,
+            experiment: self.experiment,
+            store: &store,
+        };
+        let threads = self.jobs.min(cores()).max(1);
+        let completed = pool(threads)?.install(|| backlog.completed());
+        if !completed.is_empty() {
+            for (row, record) in completed {
+                store.results.records[row] = record;
+            }
+            store.rewrite()?;
+        }
+        Ok(store.results)
     }
 }

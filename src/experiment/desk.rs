@@ -1,5 +1,6 @@
 //! Single files solved one after another, as in a notebook.
 
+use super::building::measure_outcomes;
 use super::executor::{Executor, Outcome, Request, write_certificates};
 use super::functions::{FunctionFile, kind_of};
 use super::instances::check_found;
@@ -39,22 +40,26 @@ pub struct Desk {
 }
 
 impl Outcome {
-    /// The run, unless it ended in an error.
-    fn solved(self, kind: Kind) -> Result<Solved> {
-        let record = self.run.record;
-        match self.error {
-            Some(bad_input @ Error::Input(_)) => Err(bad_input),
+    /// Itself, unless it ended in an error.
+    fn checked(self) -> Result<Self> {
+        let record = &self.run.record;
+        match &self.error {
+            Some(bad_input @ Error::Input(_)) => Err(bad_input.clone()),
             _ if record.status == Status::Error => Err(Error::Failure(format!(
                 "{}: {}",
                 record.instance, record.message
             ))),
-            _ => Ok(Solved {
-                record,
-                is_function: kind == Kind::Function,
-                solution: self.run.solution,
-                cut_log: self.run.cut_log,
-                trace: self.run.trace,
-            }),
+            _ => Ok(self),
+        }
+    }
+
+    fn solved(self, kind: Kind) -> Solved {
+        Solved {
+            record: self.run.record,
+            is_function: kind == Kind::Function,
+            solution: self.run.solution,
+            cut_log: self.run.cut_log,
+            trace: self.run.trace,
         }
     }
 }
@@ -118,10 +123,15 @@ impl Desk {
             };
             hear(&outcome.output);
             certificates.extend(outcome.run.certificate.take().unwrap_or_default());
-            outcome.solved(kind)
+            Ok((request.instance.function.unwrap_or(0), outcome.checked()?))
         };
-        let solved: Result<_> = instances.iter().map(solve).collect();
+        let outcomes: Result<Vec<_>> = instances.iter().map(solve).collect();
         self.supervisor = executor.supervisor;
-        solved.and_then(|runs| write_certificates(certificate, certificates).map(|()| runs))
+        let mut outcomes = outcomes?;
+        if let Some(file) = &file {
+            measure_outcomes(&self.registry, &method, file, &mut outcomes);
+        }
+        write_certificates(certificate, certificates)?;
+        Ok((outcomes.into_iter().map(|pair| pair.1.solved(kind))).collect())
     }
 }

@@ -1,6 +1,7 @@
 //! Batches: an [`Experiment`] says what to run, and a [`Batch`] runs it into a results folder.
 
 pub(crate) mod batch;
+pub(crate) mod building;
 mod changes;
 pub(crate) mod checking;
 pub(crate) mod compilation;

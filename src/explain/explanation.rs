@@ -66,7 +66,9 @@ pub(crate) struct Explanation {
 impl Explanation {
     pub(super) fn finding(&self) -> Finding {
         let codes = self.code.as_ref().zip(self.llvm_code.as_ref());
-        let built_saving = codes.map_or(0, |(ours, theirs)| theirs.cost.saturating_sub(ours.cost));
+        let built_saving = codes.map_or(0, |(ours, theirs)| {
+            theirs.measure.cost.saturating_sub(ours.measure.cost)
+        });
         match (self.llvm_cost, self.cost, self.bound) {
             (Some(theirs), Some(ours), _) if ours < theirs => {
                 let saving = theirs - ours;

@@ -6,7 +6,7 @@ use crate::allocate::Allocation;
 use crate::experiment::executor::{Executor, Request};
 use crate::experiment::functions::{Contents, FunctionFile};
 use crate::experiment::{Instance, Machine, Selection};
-use crate::llvm::{Module, Peer, Stopwatch, is_source};
+use crate::llvm::{Builder, Module, Peer, Stopwatch, is_source};
 use crate::{Error, Limits, Registry, Result, Status, WorkerProgram};
 use anstream::eprint;
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
@@ -141,7 +141,10 @@ fn conclude(module: &Module, solved: Vec<Solved>) -> Result<Vec<Explanation>> {
     let allocations: FxHashMap<_, _> = (solved.iter())
         .filter_map(|each| Some((each.index, each.allocation.as_ref()?)))
         .collect();
-    let (theirs, ours) = rayon::join(|| module.build(None), || module.build(Some(&allocations)));
+    let (theirs, ours) = rayon::join(
+        || module.build(Builder::Llvm(Peer::default())),
+        || module.build(Builder::Ours(&allocations)),
+    );
     let (mut theirs, mut ours) = (theirs?, ours?);
     let judge = |solved: Solved| {
         let (index, mut explanation) = (solved.index, solved.explanation);

@@ -25,8 +25,11 @@ impl Display for Peak {
 }
 
 fn measure(built: &Built) -> String {
-    let bytes = built.bytes.map(|bytes| format!(" in {bytes} bytes"));
-    format!("{}{}", built.cost, bytes.unwrap_or_default())
+    let bytes = built
+        .measure
+        .bytes
+        .map(|bytes| format!(" in {bytes} bytes"));
+    format!("{}{}", built.measure.cost, bytes.unwrap_or_default())
 }
 
 impl Explanation {

@@ -1,4 +1,4 @@
-//! The final machine code of a source file's functions, and one measure of it, whoever allocated.
+//! The final machine code of a file's functions, and one measure of it, whoever allocated.
 //!
 //! The model prices an allocation before LLVM has shrink-wrapped, propagated copies and laid out
 //! blocks. This counts what is left after all that.
@@ -8,6 +8,7 @@ use super::channel::{Channel, Message, Work};
 use super::edit::Edit;
 use super::frequency;
 use super::module::{Input, Module};
+use super::peer::Peer;
 use super::source::Source;
 use super::tools::{Llvm, output};
 use crate::allocate::Allocation;
@@ -15,21 +16,64 @@ use crate::{Cost, Error, Result, files};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Asking for remarks, here those of no pass, makes clang track lines without debug information.
-/// The survey has shown the warnings already.
-const FLAGS: [&str; 5] = ["-Rpass=^$", "-w", "-fno-lto", "-fverbose-asm", "-S"];
+const ASSEMBLY_FLAGS: [&str; 3] = ["-Rpass=^$", "-fverbose-asm", "-S"];
+/// Outlined code belongs to no one function, and would make each one's size depend on the others.
+const NO_OUTLINER: &str = "-enable-machine-outliner=never";
 
-/// One function as it was built.
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Built {
+/// Who allocates in a build.
+#[derive(Clone, Copy)]
+pub(crate) enum Builder<'a> {
+    Llvm(Peer),
+    /// The allocations go by the function's position.
+    Ours(&'a FxHashMap<usize, &'a Allocation>),
+}
+
+impl<'a> Builder<'a> {
+    fn allocation(self, index: usize) -> Option<&'a Allocation> {
+        match self {
+            Self::Llvm(_) => None,
+            Self::Ours(allocations) => allocations.get(&index).copied(),
+        }
+    }
+
+    /// Those of LLVM's code generator.
+    fn options(self) -> Vec<String> {
+        match self {
+            Self::Llvm(peer) => [NO_OUTLINER.into()]
+                .into_iter()
+                .chain(peer.option())
+                .collect(),
+            Self::Ours(_) => vec![NO_OUTLINER.into()],
+        }
+    }
+
+    fn work(self) -> Vec<Work> {
+        match self {
+            Self::Llvm(_) => vec![Work::Built],
+            Self::Ours(_) => vec![Work::Built, Work::Apply],
+        }
+    }
+}
+
+/// How long one function's final code runs, and how large it is.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub(crate) struct Measure {
     /// The instructions and data accesses that it executes in 100 calls.
     #[serde(rename = "built_cost")]
     pub cost: Cost,
     /// The size of its symbol, where the object's format has one.
     pub bytes: Option<u64>,
+}
+
+/// One function as it was built.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Built {
+    #[serde(flatten)]
+    pub measure: Measure,
     pub blocks: Vec<AssemblyBlock>,
     #[serde(skip)]
     lines: Lines,
@@ -93,6 +137,13 @@ impl Records {
         self.counted.get(name).map(Counted::cost)
     }
 
+    fn measure(&self, name: &str, sizes: &Sizes) -> Option<Measure> {
+        Some(Measure {
+            cost: self.cost(name)?,
+            bytes: sizes.of(name),
+        })
+    }
+
     pub fn add(&mut self, line: &str) -> Result<()> {
         let damaged = |why| Error::Failure(format!("cannot follow LLVM's final code: {why}"));
         match serde_json::from_str(line).map_err(damaged)? {
@@ -136,29 +187,47 @@ impl Counted {
     }
 }
 
-/// The sizes of the symbols that an assembly file defines.
-fn sizes(source: &Source, assembly: &Path) -> Result<FxHashMap<String, u64>> {
-    let object = assembly.with_extension("o");
-    let mut clang = Command::new(Llvm::CURRENT.find("clang")?);
-    clang.args(&source.arguments);
-    clang.args(["-Qunused-arguments", "-w", "-c", "-x", "assembler"]);
-    output(clang.arg(assembly).arg("-o").arg(&object))?;
-    let mut lister = Command::new(Llvm::CURRENT.find("llvm-nm")?);
-    let table = output(lister.args(["--portability", "--radix=d"]).arg(&object))?;
-    let entry = |line: &str| {
-        let (size, _address, _kind, name) = line.rsplitn(4, ' ').collect_tuple()?;
-        Some((name.into(), size.parse().ok().filter(|&size| size > 0)?))
-    };
-    Ok(table.lines().filter_map(entry).collect())
+/// The sizes of the symbols that an object defines.
+pub(super) struct Sizes(FxHashMap<String, u64>);
+
+impl Sizes {
+    pub fn read(object: &Path) -> Result<Self> {
+        let mut lister = Command::new(Llvm::CURRENT.find("llvm-nm")?);
+        let table = output(lister.args(["--portability", "--radix=d"]).arg(object))?;
+        let entry = |line: &str| {
+            let (size, _address, _kind, name) = line.rsplitn(4, ' ').collect_tuple()?;
+            Some((name.into(), size.parse().ok().filter(|&size| size > 0)?))
+        };
+        Ok(Self(table.lines().filter_map(entry).collect()))
+    }
+
+    /// That of the function with this name in IR.
+    pub fn of(&self, name: &str) -> Option<u64> {
+        self.0.get(name.trim_start_matches('\u{1}')).copied()
+    }
+}
+
+/// Whether the programs that measure final code are installed.
+pub(crate) fn can_build() -> bool {
+    let has = |tool| Llvm::CURRENT.find(tool).is_ok();
+    ["clang", "llc", "llvm-nm"].into_iter().all(has) && Llvm::CURRENT.plugin().is_ok()
+}
+
+impl Source {
+    /// Makes an object of this source's assembly, beside it.
+    fn assemble(&self, assembly: &Path) -> Result<PathBuf> {
+        let object = assembly.with_extension("o");
+        let mut clang = Command::new(Llvm::CURRENT.find("clang")?);
+        clang.args(&self.arguments);
+        clang.args(["-Qunused-arguments", "-w", "-c", "-x", "assembler"]);
+        output(clang.arg(assembly).arg("-o").arg(&object))?;
+        Ok(object)
+    }
 }
 
 impl Module {
     /// Answers a compiler until it ends.
-    fn serve_build(
-        &self,
-        channel: &mut Channel,
-        allocations: &FxHashMap<usize, &Allocation>,
-    ) -> Result<Records> {
+    fn serve_build(&self, channel: &mut Channel, builder: Builder) -> Result<Records> {
         let (mut records, mut index) = (Records::default(), 0);
         let mut refused = Vec::new();
         while let Some((message, line)) = channel.receive()? {
@@ -166,7 +235,7 @@ impl Module {
                 records.add(&line)?;
                 continue;
             };
-            let edits = match allocations.get(&index) {
+            let edits = match builder.allocation(index) {
                 Some(allocation) if self.has(index, &identity) => {
                     self.edits(index, allocation)?.ok()
                 }
@@ -181,53 +250,74 @@ impl Module {
         Ok(records)
     }
 
-    /// Compiles the source file to its end, with LLVM's allocator or else with these allocations,
-    /// which go by position. So does the result, which lacks those that could not be applied.
-    pub(crate) fn build(
+    /// Compiles the source file to `path`, with further flags that say to what.
+    fn run_clang(
         &self,
-        allocations: Option<&FxHashMap<usize, &Allocation>>,
-    ) -> Result<FxHashMap<usize, Built>> {
+        source: &Source,
+        builder: Builder,
+        flags: &[&str],
+        path: &Path,
+    ) -> Result<Records> {
+        let mut clang = Llvm::CURRENT.clang_with_plugin()?;
+        clang.args(&source.arguments).args(["-w", "-fno-lto"]);
+        clang.args(builder.options().iter().flat_map(|each| ["-mllvm", each]));
+        clang.args(flags).arg("-o").arg(path);
+        clang.arg("--").arg(&source.path).stdin(Stdio::null());
+        let mut channel = Channel::open(clang, &builder.work())?;
+        let records = self.serve_build(&mut channel, builder);
+        let failure = || Error::Failure(format!("clang cannot build {}", self.file()));
+        let (status, records) = (channel.close()?, records?);
+        status.success().then_some(records).ok_or_else(failure)
+    }
+
+    /// Compiles the file to an object, and measures its functions. The result goes by position,
+    /// and lacks those whose allocation could not be applied, and all of LLVM 19's.
+    pub(crate) fn measure(&self, builder: Builder) -> Result<FxHashMap<usize, Measure>> {
+        let folder = files::temporary_folder()?;
+        let object = folder.path().join("built.o");
+        let records = match &self.input {
+            Input::Source(source) => self.run_clang(source, builder, &["-c"], &object)?,
+            Input::Mir(mir) if mir.llvm == Llvm::CURRENT => {
+                let serve = |channel: &mut Channel| self.serve_build(channel, builder);
+                mir.finish(&builder.options(), &builder.work(), &object, serve)?
+            }
+            Input::Mir(_) | Input::Compiling => return Ok(FxHashMap::default()),
+        };
+        let sizes = Sizes::read(&object)?;
+        Ok(self.by_position(|name| records.measure(name, &sizes)))
+    }
+
+    fn by_position<T>(&self, mut find: impl FnMut(&str) -> Option<T>) -> FxHashMap<usize, T> {
+        let entries = self.survey.entries.iter().enumerate();
+        let found = entries.filter_map(|(at, entry)| Some((at, find(&entry.identity.name)?)));
+        found.collect()
+    }
+
+    /// Like [`Module::measure`] for a source file, with the assembly.
+    pub(crate) fn build(&self, builder: Builder) -> Result<FxHashMap<usize, Built>> {
         let Input::Source(source) = &self.input else {
             let reason = "only a C, C++ or IR file can be built";
             return Err(Error::reading(Path::new(self.file()), reason));
         };
         let folder = files::temporary_folder()?;
         let path = folder.path().join("built.s");
-        let mut clang = Llvm::CURRENT.clang_with_plugin()?;
-        clang.args(&source.arguments).args(FLAGS).arg("-o");
-        clang.arg(&path).arg("--").arg(&source.path);
-        clang.stdin(Stdio::null());
-        let mut work = vec![Work::Built];
-        work.extend(allocations.map(|_| Work::Apply));
-        let mut channel = Channel::open(clang, &work)?;
-        let records = self.serve_build(&mut channel, allocations.unwrap_or(&FxHashMap::default()));
-        let (status, mut records) = (channel.close()?, records?);
-        if !status.success() {
-            return Err(Error::Failure(format!(
-                "clang cannot build {}",
-                self.file()
-            )));
-        }
+        let mut records = self.run_clang(source, builder, &ASSEMBLY_FLAGS, &path)?;
         let text = std::fs::read(&path).map_err(|why| Error::reading(&path, why))?;
         let functions = assembly::functions(&String::from_utf8_lossy(&text)).into_iter();
         let mut by_entry: FxHashMap<_, _> = functions
             .filter_map(|blocks| Some((blocks.first()?.marker.clone()?, blocks)))
             .collect();
-        let sizes = sizes(source, &path)?;
-        let mut built = |name: &String| {
+        let sizes = Sizes::read(&source.assemble(&path)?)?;
+        Ok(self.by_position(|name| {
             let counted = records.counted.get(name)?;
             let mut blocks = by_entry.remove(&counted.blocks.first()?.label)?;
             counted.weigh(&mut blocks);
             Some(Built {
-                cost: counted.cost(),
-                bytes: sizes.get(name.trim_start_matches('\u{1}')).copied(),
+                measure: records.measure(name, &sizes)?,
                 lines: records.lines.remove(name).unwrap_or_default(),
                 blocks,
             })
-        };
-        let entries = self.survey.entries.iter().enumerate();
-        let found = entries.filter_map(|(at, entry)| Some((at, built(&entry.identity.name)?)));
-        Ok(found.collect())
+        }))
     }
 
     /// Where the instruction at position `at` of a function comes from, as LLVM's build of it says.

@@ -33,6 +33,8 @@ pub(super) enum Work {
     Built,
     /// Build the unit twice on trial first, in copies of the process.
     Trials,
+    /// The compiler starts after the scheduler, from MIR.
+    Resume,
 }
 
 /// One line from the plug-in. The facts of a function are parsed when they are needed.

@@ -10,14 +10,16 @@ use super::tools::Llvm;
 use crate::allocate::{MAX_INSTRUCTIONS, size_limit};
 use crate::{Error, Result, files};
 use itertools::Itertools;
+use std::ffi::OsStr;
 use std::fs::File;
+use std::path::Path;
 use std::process::Command;
 
 pub(super) struct Mir {
     /// Its name in messages.
     file: String,
     text: String,
-    llvm: Llvm,
+    pub llvm: Llvm,
     /// The triple for a text that names none.
     triple: Option<String>,
 }
@@ -114,6 +116,32 @@ impl Mir {
         work: &[Work],
         talk: impl FnOnce(&mut Channel) -> Result<T>,
     ) -> Result<(T, String)> {
+        self.llc(["-o", "-", "-run-pass", passes], work, talk)
+    }
+
+    /// Compiles the text to an object, with further options, while `talk` serves the plug-in.
+    pub fn finish<T>(
+        &self,
+        options: &[String],
+        work: &[Work],
+        object: &Path,
+        talk: impl FnOnce(&mut Channel) -> Result<T>,
+    ) -> Result<T> {
+        let own = ["-start-after=machine-scheduler", "-filetype=obj", "-o"];
+        let options = options.iter().map(String::as_str).chain(own);
+        let arguments = options.map(OsStr::new).chain([object.as_os_str()]);
+        Ok(self
+            .llc(arguments, &[work, &[Work::Resume]].concat(), talk)?
+            .0)
+    }
+
+    /// Returns the answer of `talk`, and what llc prints.
+    fn llc<T>(
+        &self,
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+        work: &[Work],
+        talk: impl FnOnce(&mut Channel) -> Result<T>,
+    ) -> Result<(T, String)> {
         let named = |error| match error {
             Error::Input(why) => Error::Input(format!("{}: {why}", self.file)),
             other => other,
@@ -122,7 +150,7 @@ impl Mir {
         let is_pic = self.text.contains("!\"PIC Level\"");
         let model = if is_pic { "pic" } else { "static" };
         llc.arg("-load").arg(self.llvm.plugin().map_err(named)?);
-        llc.args(["-x=mir", "-O2", "-o", "-", "-run-pass", passes]);
+        llc.args(["-x=mir", "-O2"]).args(arguments);
         llc.arg(format!("-relocation-model={model}"));
         llc.args(
             self.triple

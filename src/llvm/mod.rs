@@ -35,7 +35,7 @@ mod trials;
 mod write;
 
 pub(crate) use assembly::AssemblyBlock;
-pub(crate) use built::{Built, Provenance};
+pub(crate) use built::{Builder, Built, Measure, Provenance, can_build};
 #[doc(hidden)]
 pub use driver::{Allocate, Driver, Outcome, Regalloc};
 pub use facts::Refusal;

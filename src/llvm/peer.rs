@@ -19,7 +19,7 @@ const ALLOCATORS: [&str; 3] = ["greedy", "basic", "pbqp"];
 const PASSES: [&str; 3] = ["greedy", "regallocbasic", "regopt-pbqp"];
 
 /// The method `llvm:regalloc=greedy|basic|pbqp`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Peer(usize);
 
 impl std::fmt::Display for Peer {
@@ -58,12 +58,14 @@ impl Peer {
         self.0 == 0
     }
 
-    /// What makes clang use this allocator.
+    /// What makes the code generator use this allocator.
+    pub(super) fn option(self) -> Option<String> {
+        (!self.is_default()).then(|| format!("-regalloc={}", ALLOCATORS[self.0]))
+    }
+
+    /// The same for clang.
     pub(super) fn clang_arguments(self) -> Vec<String> {
-        match self.is_default() {
-            true => Vec::new(),
-            false => vec!["-mllvm".into(), format!("-regalloc={}", ALLOCATORS[self.0])],
-        }
+        (self.option()).map_or(Vec::new(), |option| vec!["-mllvm".into(), option])
     }
 
     /// The function after this allocator. Unless the module has that, LLVM runs once on all of it.
@@ -89,7 +91,7 @@ impl Peer {
     /// The default allocator's result for the function at this position, if the survey has one.
     pub(crate) fn surveyed(module: &Module, index: usize) -> Option<Reference> {
         let is_known = module.survey.entries[index].has_result();
-        is_known.then(|| Self(0).cost(module, index).ok())?
+        is_known.then(|| Self::default().cost(module, index).ok())?
     }
 
     /// The result for the function at this position.

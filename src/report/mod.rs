@@ -1,6 +1,7 @@
 //! Tables, figures and comparisons, from stored results alone.
 
 mod breakdown;
+mod built;
 mod chart;
 pub(crate) mod compare;
 mod coverage;
@@ -46,6 +47,7 @@ fn tables(results: &Results, findings: &Findings, share: bool) -> Vec<(&'static 
     let tables = [
         ("summary", Some(summary)),
         ("sweep", sweep::table(findings)),
+        ("built", built::table(findings, &results.manifest)),
         ("parts", parts::table(findings)),
         ("groups", breakdown::groups(findings, share)),
         ("seeds", breakdown::seeds(findings)),

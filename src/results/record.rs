@@ -104,6 +104,10 @@ pub struct Record {
     /// The prices that replace the target's own, as `load=4`, joined by spaces.
     #[serde(default)]
     pub prices: String,
+    /// The instructions and data accesses that an LLVM function's final code executes in 100 calls.
+    pub built_cost: Option<u64>,
+    /// The size of that code.
+    pub bytes: Option<u64>,
     /// In a sweep, the swept cells. It is no column.
     #[serde(skip)]
     pub(crate) setting: String,
@@ -173,6 +177,7 @@ impl Record {
         (self.status, self.bound, self.evidence) = (Status::Error, None, None);
         (self.root_bound, self.model_bound) = (None, None);
         self.set_overhead(None);
+        (self.built_cost, self.bytes) = (None, None);
         self.outside.clear();
         self.progress.clear();
         self.message = reason.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -1,5 +1,6 @@
 //! Functions from LLVM. These need LLVM, the cross tools and qemu, which `make test` installs.
 
+mod built;
 mod cc;
 mod inputs;
 mod peer;

@@ -87,7 +87,8 @@ impl Cluster {
         loop {
             let runs = experiment.missing(&all, &store.results);
             if runs.is_empty() {
-                return Ok(store.results);
+                // A task that was cut short has not built its answers.
+                return batch.build(store);
             } else if fruitless == FRUITLESS_ARRAYS {
                 return Err(Error::Failure(format!(
                     "{FRUITLESS_ARRAYS} job arrays in a row finished no run, and {} are missing; \

@@ -16,6 +16,7 @@
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
@@ -199,7 +200,7 @@ bool sendTrials() {
   return false;
 }
 
-void addPasses(TargetMachine &, legacy::PassManagerBase &, TargetPassConfig *Config) {
+void addPasses(TargetMachine &, legacy::PassManagerBase &Passes, TargetPassConfig *Config) {
   // Without optimization there is no scheduler, and the allocator rewrites by itself.
   bool Optimizes = Config->getOptimizeRegAlloc();
   AnalysisID Before = Optimizes ? &MachineSchedulerID : &TwoAddressInstructionPassID;
@@ -214,6 +215,8 @@ void addPasses(TargetMachine &, legacy::PassManagerBase &, TargetPassConfig *Con
   if (IsScout || isWanted("survey")) {
     Config->insertPass(Before, &SurveyPass::ID);
     Config->insertPass(After, &ResultPass::ID);
+  } else if (isWanted("apply") && isWanted("resume")) {
+    Passes.add(new ApplyPass);
   } else if (isWanted("apply")) {
     if (isWanted("trials") && sendTrials())
       Config->insertPass(&LiveDebugValuesID, &BuiltPass::ID);
