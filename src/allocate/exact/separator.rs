@@ -36,9 +36,14 @@ impl Separator<'_> {
         };
         let vector = encode(&self.vars, model, &best);
         self.known = model.is_solved_by(&vector).then_some(vector);
-        if self.known.is_none() {
-            let reason = "the model lacks the best allocation, so no cut is tested against it";
-            self.task.trace(|| reason.into());
+        if self.known.is_some() {
+            return;
+        }
+        let reason = "the model lacks the best allocation, so no cut is tested against it";
+        // Only an exclusive model forbids allocations. In another, this puts the bound in doubt.
+        match self.vars.shape.exclusive {
+            true => self.task.trace(|| reason.into()),
+            false => self.task.session.remark(reason),
         }
     }
 }
