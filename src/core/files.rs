@@ -11,24 +11,30 @@ use std::time::SystemTime;
 
 /// The largest input file, about a hundred times the largest real one.
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
+/// The same for MIR with its module, as `--keep-mir` writes it. SQLite's alone has 139 MB.
+pub(crate) const MAX_MIR_BYTES: u64 = 2048 << 20;
+/// How such a file begins. The copy beside a certificate has no extension to tell by.
+const MIR_START: &str = "--- |";
 
-/// The bytes of a file of at most [`MAX_BYTES`].
+/// The bytes of a file of at most [`MAX_BYTES`], or of MIR of at most [`MAX_MIR_BYTES`].
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let fail = |reason| Error::reading(path, reason);
     let file = File::open(path).map_err(fail)?;
     let length = file.metadata().map_err(fail)?.len();
     let mut bytes = Vec::new();
-    if length <= MAX_BYTES {
+    (&file).take(16).read_to_end(&mut bytes).map_err(fail)?;
+    let limit = match decoded(bytes.clone()).starts_with(MIR_START) {
+        true => MAX_MIR_BYTES,
+        false => MAX_BYTES,
+    };
+    if length <= limit {
         bytes.reserve(length as usize + 1);
         // A pipe or a device reports no length.
-        let mut capped = file.take(MAX_BYTES + 1);
-        capped.read_to_end(&mut bytes).map_err(fail)?;
+        file.take(limit).read_to_end(&mut bytes).map_err(fail)?;
     }
-    if length.max(bytes.len() as u64) > MAX_BYTES {
-        return Err(Error::reading(
-            path,
-            "the file is over the limit of 256 MiB",
-        ));
+    if length.max(bytes.len() as u64) > limit {
+        let reason = format!("the file is over the limit of {} MiB", limit >> 20);
+        return Err(Error::reading(path, reason));
     }
     Ok(bytes)
 }

@@ -66,6 +66,11 @@ pub(super) fn keep(folder: &Path, stem: &str, origin: &str, survey: &Survey) -> 
     let mut text = format!("{mir}{MARK}{}\n", seal(mir, survey.lines()));
     text.extend(survey.lines().flat_map(|line| ["# ", line, "\n"]));
     let (plain, owners) = (folder.join(format!("{stem}.mir")), folder.join(".origins"));
+    if text.len() as u64 > files::MAX_MIR_BYTES {
+        let most = files::MAX_MIR_BYTES >> 20;
+        let reason = format!("it would be over the limit of {most} MiB, and could not be read");
+        return Err(Error::writing(&plain, reason));
+    }
     let (owner, hash) = (owners.join(stem), &files::sha256(origin.as_bytes())[..8]);
     let there = std::fs::read(&plain).ok();
     let is_same = there.as_deref() == Some(text.as_bytes());

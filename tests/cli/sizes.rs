@@ -29,6 +29,9 @@ fn a_file_that_is_too_long_is_refused_whatever_it_holds() {
     ] {
         assert_refused(&sandbox, arguments, "over the limit of 256 MiB");
     }
+    sandbox.write("kept.mir", "--- |\n");
+    sandbox.shell("truncate --size 2049M kept.mir");
+    assert_refused(&sandbox, "solve kept.mir", "over the limit of 2048 MiB");
 }
 
 #[test]
