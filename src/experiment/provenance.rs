@@ -68,6 +68,7 @@ pub(super) fn manifest(
         } else {
             SWEEP_FORMAT
         },
+        name: experiment.name.clone(),
         labels: experiment.labels.clone(),
         sweep: experiment.axes.clone(),
         certify: experiment.certify,

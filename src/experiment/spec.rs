@@ -248,6 +248,8 @@ fn sample(instances: &mut Vec<Instance>, count: usize, seed: u64) {
 /// Everything that decides a batch's results.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Experiment {
+    /// That of its file, if it has one.
+    pub(super) name: Option<String>,
     pub(crate) instances: Vec<Instance>,
     /// Each in its canonical spelling.
     pub(crate) methods: Vec<String>,
@@ -337,6 +339,7 @@ impl Experiment {
             given => (Path::new(""), given.iter().collect()),
         };
         let mut experiment = Self {
+            name: (files.first().and_then(|path| path.file_stem())).map(files::name_text),
             instances,
             methods: Vec::new(),
             cut_sets: file.cut_sets.clone(),

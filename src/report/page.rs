@@ -6,10 +6,11 @@
 use super::Table;
 use super::figures::Figure;
 use super::findings::{Findings, excess};
-use super::table::decimal;
+use super::table::{decimal, latex_text};
 use crate::results::{Record, Results};
 use serde::Serialize;
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 const STYLES: [&str; 2] = [
@@ -75,7 +76,7 @@ fn runs(findings: &Findings) -> String {
     String::from_utf8(bytes).expect("every cell is text")
 }
 
-/// The page for the results in `folder`, whose name is its title.
+/// The page for the results in `folder`, whose name is its title if the experiment has none.
 pub(super) fn render(
     results: &Results,
     findings: &Findings,
@@ -101,10 +102,12 @@ pub(super) fn render(
         "seeds": findings.seeds,
         "left_out": left_out.map(|(name, _)| name).collect::<Vec<_>>(),
         "runs": runs(findings),
+        "latex": (' '..='~').map(|c| (c, latex_text(&c.to_string()))).collect::<BTreeMap<_, _>>(),
     });
     let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
+    let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
     let context = json!({
-        "name": folder.file_name().unwrap_or_default().to_string_lossy(),
+        "name": results.manifest.name.as_deref().unwrap_or(&folder_name),
         "tables": tables.iter().map(|(name, _)| name).collect::<Vec<_>>(),
         "contradictions": findings.contradictions(),
         "errors": findings.errors(),

@@ -28,7 +28,7 @@ pub(super) fn escape(text: &str) -> String {
 }
 
 /// Users' text as LaTeX that prints just that text. Letters that pdfLaTeX may lack become their codes.
-fn latex_text(text: &str) -> String {
+pub(super) fn latex_text(text: &str) -> String {
     let escaped = |character: char| match character {
         '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{character}"),
         '\\' => "\\textbackslash{}".into(),

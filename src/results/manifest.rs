@@ -17,6 +17,9 @@ pub(crate) const SWEEP_FORMAT: u32 = 2;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     pub(crate) format: u32,
+    /// The name of the experiment's file without its ending, if it has a file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// Each in its canonical spelling.
     pub methods: Vec<String>,
     /// What reports call some of them.

@@ -47,3 +47,17 @@ fn a_later_format_is_refused() {
     sandbox.write("out/manifest.json", r#"{"format": 1000}"#);
     assert_has(&sandbox.run(2, "report out").err, "needs a newer regopt");
 }
+
+#[test]
+fn the_page_is_named_after_the_experiment() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a<b.toml", "instances = ['rivals']\nmethods = ['greedy']");
+    sandbox.run(0, "run a<b.toml -o from-file");
+    sandbox.run(0, "merge from-file -o merged");
+    sandbox.run(0, "run rivals -m greedy -o from-flags");
+    for (folder, title) in [("merged", "a&lt;b"), ("from-flags", "from-flags")] {
+        sandbox.run(0, &format!("report {folder}"));
+        let page = sandbox.read(&format!("{folder}/report.html"));
+        assert!(page.contains(&format!("<h1>{title}</h1>")), "{folder}");
+    }
+}

@@ -60,6 +60,19 @@ function runsCsv(rows) {
   return csv([filled, ...rows.map(run => filled.map(field => run[field]))]);
 }
 
+// The columns on the screen as a `longtable`, which breaks across pages.
+function runsLatex(rows) {
+  const code = character => `U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
+  const text = cell => cell === "" ? "--" : Array.from(cell, character => report.latex[character] ?? code(character)).join("");
+  const line = cells => `${cells.map(text).join(" & ")} \\\\`;
+  return [
+    `\\begin{longtable}{${runColumns.map(column => column.isText ? "l" : "r").join("")}}`,
+    "\\toprule", line(runColumns.map(column => column.title)), "\\midrule", "\\endhead",
+    ...rows.map(run => line(runColumns.map(column => run[column.field]))),
+    "\\bottomrule", "\\end{longtable}", "",
+  ].join("\n");
+}
+
 // Builds the filters, and gives the function that brings them in line with the address.
 function showFilters() {
   const form = find("#filters");
@@ -121,7 +134,10 @@ async function showRuns() {
     const [sort] = sorted();
     if (!isSortedAsAddress()) location.hash = address({ sort: sort?.column, order: sort?.dir, section: "runs" });
   }));
-  find("#runs .grid").after(takeButtons("these runs", { CSV: () => download("filtered-runs.csv", runsCsv(kept)) }));
+  find("#runs .grid").after(takeButtons("these runs", {
+    CSV: () => download("filtered-runs.csv", runsCsv(kept)),
+    LaTeX: () => download("filtered-runs.tex", runsLatex(kept)),
+  }));
   addEventListener("beforeprint", () => {
     const cut = kept.length > MOST_PRINTED ? [note(`Only the first ${grouped(MOST_PRINTED)} are printed. Filter them, or see runs.csv.`)] : [];
     find("#runs .paper").replaceChildren(...cut, ...paperTables(runColumns, kept.slice(0, MOST_PRINTED)));
