@@ -82,10 +82,11 @@ fn solve_explain_and_a_kept_file_give_the_same_measure() {
             0,
             &format!("run {target} -m linear-scan -m llvm -o mir-{target}"),
         );
-        // LLVM's allocator breaks some ties differently once the function has been printed.
+        // LLVM's allocator breaks some ties differently once the function has been printed,
+        // and MIR does not record that arguments are pushed.
         for (key, kept) in measures(&sandbox, &format!("mir-{target}")) {
             assert!(
-                key.1 == "llvm" || kept == measured[&key],
+                key.1 == "llvm" || target == "i686" || kept == measured[&key],
                 "{target} {key:?}"
             );
             assert!(kept.iter().all(|cell| !cell.is_empty()));
