@@ -51,7 +51,7 @@ fn mnemonics(code: &Value) -> Vec<&str> {
 fn each_verdict_follows_from_its_figures() {
     let all = explain(&sandbox(), "f.c --target x86-64");
     let verdicts = all.iter().map(|each| each["verdict"].as_str().unwrap());
-    let expected = "optimal improvable unknown unknown unknown";
+    let expected = "optimal improvable optimal unknown unknown";
     assert_eq!(verdicts.collect_vec().join(" "), expected);
     let [quotient, twice, same, rare, jump] = &all[..] else {
         unreachable!()
@@ -66,12 +66,15 @@ fn each_verdict_follows_from_its_figures() {
     assert!(number(&twice["cost"]) < number(&twice["llvm_cost"]));
     assert!(built(twice, "code") < built(twice, "llvm_code"));
 
-    assert!(number(&same["llvm_cost"]) < number(&same["bound"]));
-    assert_eq!(same["outside"][0], "two equal values in one register");
-    assert_has(same["reason"].as_str().unwrap(), "that our model lacks");
+    // `x` stays in edi as the first argument, and is copied once for the second.
+    assert_eq!(
+        ["llvm_cost", "bound"].map(|key| number(&same[key])),
+        [100; 2]
+    );
 
-    // The model charges saves at the entry, and LLVM moves them into the cold block.
-    assert!(number(&rare["cost"]) + 1000 < number(&rare["llvm_cost"]));
+    // The saves stand in the cold block, so that all overhead is less than one run of the entry.
+    assert!(number(&rare["cost"]) < number(&rare["llvm_cost"]));
+    assert!(number(&rare["llvm_cost"]) < 100);
     assert_has(rare["reason"].as_str().unwrap(), "is no cheaper");
 
     assert!(jump["cost"].is_null() && jump["code"].is_null());
@@ -172,4 +175,15 @@ fn cc_applies_an_optimum_only_where_it_builds_better() {
     let all = compile("-m optimal --registers 16");
     assert_has(&all.err, "allocated 4 of 5 functions\n");
     assert_eq!(code(&best.out, "twice"), code(&all.out, "twice"));
+}
+
+#[test]
+fn a_cheaper_allocation_adds_no_jump_to_a_loop() {
+    let sandbox = sandbox();
+    let source = "int sum(int *u, int *v, int n) { int s = 0; \
+        for (int k = 0; k < n; k++) { int d = u[k] ^ v[k]; s += d; if (!d) break; } return s; }";
+    sandbox.write("loop.c", source);
+    let only = explain(&sandbox, "loop.c --target x86-64").remove(0);
+    assert_eq!(only["cost"], only["bound"]);
+    assert!(number(&only["code"]["built_cost"]) <= number(&only["llvm_code"]["built_cost"]));
 }

@@ -12,6 +12,7 @@ pub mod json;
 mod method;
 mod model;
 mod plugins;
+mod renaming;
 mod task;
 pub mod text;
 mod toolbox;
@@ -22,9 +23,9 @@ pub(crate) use exact::soundness;
 #[doc(hidden)]
 pub use ir::Operation;
 pub use ir::{
-    Allocation, Block, Declaration, Function, Instruction, LiveSet, Liveness, Location,
-    MAX_INSTRUCTIONS, Move, Operand, Origin, Prices, Register, Registers, Role, Step, Target,
-    Value,
+    Allocation, Block, Declaration, Frame, Function, Instruction, LiveSet, Liveness, Location,
+    MAX_INSTRUCTIONS, Move, Need, Objective, Operand, Origin, Padding, Price, Prices, Register,
+    Registers, Role, Step, Surcharge, Target, Value, ValuePrices,
 };
 pub(crate) use ir::{MAX_REGISTERS, size_limit};
 pub use method::Method;

@@ -25,7 +25,11 @@ pub(super) fn contents(
             let step = &allocation.steps[at];
             held.extend((step.moves.iter()).filter_map(|m| Some((m.destination()?, m.value()))));
             let placed = (function.instructions[at].operands.iter()).zip(&step.operands);
-            let results = placed.filter(|pair| pair.0.role.writes());
+            // A copy into a pinned value can leave its source in the register.
+            let is_shared = function.pinned_copy(&function.instructions[at]).is_some()
+                && step.operands[0] == step.operands[1];
+            let hides = |value: Value| is_shared && function.values[value].pinned;
+            let results = placed.filter(|pair| pair.0.role.writes() && !hides(pair.0.value));
             held.extend(results.filter_map(|(result, to)| Some((to.register()?, result.value))));
         }
         for &next in &function.blocks[index].successors {

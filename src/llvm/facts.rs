@@ -91,6 +91,14 @@ pub(super) struct Function {
     /// Whether it calls `setjmp` or its like.
     pub returns_twice: bool,
     pub funclets: bool,
+    /// Whether it is compiled with `-Os` or `-Oz`.
+    pub optimizes_size: bool,
+    /// Whether its prologue may stand elsewhere than at the entry.
+    pub shrink_wraps: bool,
+    /// Whether it has anything on the stack without spills.
+    pub has_locals: bool,
+    /// The bytes that its instructions are aligned to.
+    pub code_alignment: u64,
     /// About how large its frame is without spills.
     pub frame_bytes: u64,
     /// The size from which a frame is probed, if one ever is.
@@ -178,6 +186,13 @@ pub(super) struct Instruction {
     pub opcode: String,
     /// Without the implicit ones that are never allocated, unless it reads no others.
     pub mentions: Vec<Mention>,
+    /// A letter for each explicit operand: `r` for a register, `-` for none, `i` for a number, `f`
+    /// for a place in the frame, and `s` for a symbol or anything else.
+    pub form: String,
+    /// Those numbers.
+    pub immediates: Vec<i64>,
+    /// Whether it begins or ends the setup of a call.
+    pub adjusts_stack: bool,
     pub folds: Vec<Fold>,
     /// The blocks that it names.
     pub targets: Vec<usize>,
@@ -240,6 +255,12 @@ pub(super) struct Fold {
 }
 
 impl Instruction {
+    /// The operand at this position, if it is a number.
+    pub fn immediate(&self, at: usize) -> Option<i64> {
+        let before = self.form.get(..=at)?.strip_suffix('i')?;
+        self.immediates.get(before.matches('i').count()).copied()
+    }
+
     /// Whether it vanishes if its two registers are the same.
     pub fn is_copy(&self) -> bool {
         ["COPY", "SUBREG_TO_REG"].contains(&self.opcode.as_str())

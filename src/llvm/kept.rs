@@ -11,7 +11,7 @@ use std::path::Path;
 
 /// Begins the line before the survey, which goes on with the format and the hash.
 const MARK: &str = "\n# regopt survey ";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// What the paths of build systems' test programs contain.
 const PROBES: [&str; 9] = [
     "/CMakeFiles/CMakeScratch/",

@@ -171,9 +171,8 @@ pub(super) fn lay_out(facts: &facts::Function) -> Result<Vec<Laid>, Refusal> {
     let laid = |name, successors, place, frequency| Laid {
         block: Block {
             name,
-            instructions: 0..0,
             successors,
-            frequency: 1,
+            ..Block::default()
         },
         place,
         frequency,

@@ -6,8 +6,8 @@ use super::machine::Machine;
 use super::operands::{Absorbed, Binding, Context, Values, Width};
 use super::registers::RegisterFile;
 use crate::allocate::{
-    Function, Instruction, LiveSet, Liveness, MAX_INSTRUCTIONS, Origin, Register, Registers, Role,
-    Target, Value,
+    Function, Instruction, LiveSet, Liveness, MAX_INSTRUCTIONS, Objective, Origin, Register,
+    Registers, Role, Target, Value,
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -39,7 +39,7 @@ pub(super) struct Lowered<'a> {
     pub virtuals: FxHashMap<usize, Value>,
     /// The registers that this function keeps from all values, such as a frame pointer.
     pub reserved: Registers,
-    /// The machine's target, with the callee-saved registers of this function's own convention.
+    /// The machine's target, with this function's own objective and callee-saved registers.
     pub target: Cow<'a, Target>,
     widths: Vec<Width>,
     width_of: Vec<Option<usize>>,
@@ -229,6 +229,7 @@ impl<'a> Lowered<'a> {
         file: &'a RegisterFile,
         facts: &'a facts::Function,
         name: &str,
+        objective: Objective,
     ) -> Result<Self, Refusal> {
         refuse_features(facts)?;
         let saved = facts.callee_saved.iter();
@@ -279,8 +280,11 @@ impl<'a> Lowered<'a> {
             instructions: builder.instructions,
             ..values.function
         };
-        function.set_frequencies(&frequencies, &machine.target);
         let mut target = Cow::Borrowed(&machine.target);
+        if target.objective != objective {
+            target = Cow::Owned(target.into_owned().for_objective(objective));
+        }
+        function.set_frequencies(&frequencies, &target);
         if target.callee_saved - values.reserved != builder.callee_saved - values.reserved {
             target.to_mut().callee_saved = builder.callee_saved;
         }

@@ -6,10 +6,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
 
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 8] = [
     "triple",
     "clang-flags",
     "architectures",
+    "encoding",
     "invariant",
     "names",
     "spill-as",
@@ -31,6 +32,15 @@ pub(super) enum Swap {
     Xor(String),
 }
 
+/// The value of `encoding` in a target file.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Family {
+    X86,
+    Riscv,
+    Aarch64,
+}
+
 /// The section as it is written. docs/targets.md describes each key.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -39,6 +49,7 @@ pub(super) struct Section {
     #[serde(default)]
     clang_flags: Vec<String>,
     architectures: Vec<String>,
+    pub encoding: Option<Family>,
     #[serde(default)]
     pub invariant: Vec<String>,
     #[serde(default)]

@@ -10,7 +10,7 @@ use super::source::{Source, is_source};
 use super::survey::Survey;
 use super::tools::Llvm;
 use super::{kept, released, write};
-use crate::allocate::{Allocation, Function, Target, check};
+use crate::allocate::{Allocation, Function, Objective, Target, check};
 use crate::{Error, Result, files};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
@@ -33,6 +33,8 @@ pub struct Module {
     /// The surveys that have the results of LLVM's allocators, by their names.
     pub(super) peers: Mutex<FxHashMap<&'static str, Result<Arc<Survey>>>>,
     machine: Machine,
+    /// By default each function has its own.
+    objective: Option<Objective>,
     registers: RegisterFile,
     names: Vec<String>,
     functions: Vec<OnceLock<Result<Read, Refusal>>>,
@@ -40,7 +42,7 @@ pub struct Module {
 
 struct Read {
     function: Function,
-    /// If the function's convention is not the target's usual one.
+    /// If the function's objective or convention is not the target's usual one.
     own_target: Option<Target>,
 }
 
@@ -125,11 +127,21 @@ impl Module {
             functions: survey.entries.iter().map(|_| OnceLock::new()).collect(),
             registers: RegisterFile::new(&machine, std::mem::take(&mut survey.architecture))?,
             peers: Mutex::default(),
+            objective: None,
             file,
             input,
             survey,
             machine,
         })
+    }
+
+    /// The same with one objective for all functions. With `None`, those that are compiled with
+    /// `-Os` or `-Oz` have size, and the others speed.
+    pub fn with_objective(mut self, objective: Option<Objective>) -> Self {
+        self.objective = objective;
+        self.machine.target = (self.machine.target).for_objective(objective.unwrap_or_default());
+        self.functions.fill_with(OnceLock::new);
+        self
     }
 
     /// The file's name in messages.
@@ -152,8 +164,8 @@ impl Module {
         self.cached(index).map(|read| &read.function)
     }
 
-    /// The machine for one function. It differs from [`Module::target`] in its callee-saved
-    /// registers if the function has another calling convention, such as `preserve_most`.
+    /// The machine for one function. It differs from [`Module::target`] if the function has its own
+    /// objective, or another calling convention, such as `preserve_most`.
     pub fn target_of(&self, index: usize) -> &Target {
         let own = self.cached(index).ok().and_then(|r| r.own_target.as_ref());
         own.unwrap_or(self.target())
@@ -190,10 +202,20 @@ impl Module {
     ) -> Result<T, Refusal> {
         let damaged = || Refusal::new("a damaged survey");
         let mut facts = self.survey.entries[index].facts().ok_or_else(damaged)?;
-        if Llvm(self.survey.unit.llvm) == Llvm::RELEASED {
+        let is_released = Llvm(self.survey.unit.llvm) == Llvm::RELEASED;
+        if is_released {
             released::narrow(&mut facts, &self.survey.unit.triple);
         }
-        Lowered::new(&self.machine, &self.registers, &facts, &self.names[index]).map(work)
+        let own = facts.optimizes_size.then_some(Objective::Size);
+        let objective = self.objective.or(own).unwrap_or_default();
+        let name = &self.names[index];
+        let mut lowered = Lowered::new(&self.machine, &self.registers, &facts, name, objective)?;
+        // Stored solutions state their costs under flat prices.
+        if !is_released || objective == Objective::Size {
+            lowered.add_prices();
+        }
+        debug_assert_eq!(lowered.function.validate(), Ok(()));
+        Ok(work(lowered))
     }
 
     /// Whether LLVM's function is the one at this position.

@@ -7,7 +7,7 @@ use super::facts;
 use super::module::{Input, Module};
 use super::trace::Trace;
 use super::translate::translate;
-use crate::allocate::{Allocator, Reference, Task, check};
+use crate::allocate::{Allocator, Reference, Task};
 use crate::core::Options;
 use crate::core::session::lock;
 use crate::{Error, Result};
@@ -101,20 +101,7 @@ impl Peer {
         let result = self.result(module, index)?.ok_or_else(lost)?;
         let answer = module.lowered(index, |lowered| {
             let trace = Trace::new(&lowered, &result)?;
-            let (allocation, mut outside) = translate(&lowered.function, &trace);
-            match check(&lowered.function, &lowered.target, &allocation) {
-                _ if !outside.is_empty() => {}
-                Err(_) => outside.push("moves in an order or a place that the checker refuses"),
-                Ok(cost) if cost != trace.overhead => {
-                    outside.push("moves that the checker prices differently")
-                }
-                Ok(_) => {}
-            }
-            Some(Reference {
-                overhead: trace.overhead,
-                allocation: outside.is_empty().then_some(allocation),
-                outside: outside.into_iter().map(String::from).collect(),
-            })
+            Some(translate(&lowered.function, &lowered.target, &trace))
         });
         (answer.map_err(|refusal| module.error(index, refusal))?).ok_or_else(lost)
     }

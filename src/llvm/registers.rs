@@ -78,6 +78,18 @@ impl RegisterFile {
         })
     }
 
+    /// LLVM's name, in lower case.
+    pub fn name(&self, physical: Physical) -> &str {
+        &self.architecture.registers[physical].name
+    }
+
+    /// Our registers whose names in LLVM pass this test.
+    pub fn ours(&self, is_chosen: impl Fn(&str) -> bool) -> Registers {
+        let all = Registers::all(self.named.len()).iter();
+        all.filter(|&ours| is_chosen(self.name(self.named[ours])))
+            .collect()
+    }
+
     pub fn count(&self) -> usize {
         self.covers.len()
     }

@@ -1,10 +1,10 @@
-//! What one of LLVM's allocators did to a function, instruction by instruction, and what that costs.
+//! What one of LLVM's allocators did to a function, instruction by instruction.
 
 use super::facts::{self, Mention};
 use super::layout::Place;
 use super::lower::{Lowered, Source};
 use super::operands::{Binding, fold_of};
-use crate::allocate::{Block, Location, Operand, Overhead, Register, Registers, Role};
+use crate::allocate::{Block, Location, Operand, Overhead, Register};
 use crate::core::Cost;
 use rustc_hash::FxHashMap;
 
@@ -26,6 +26,7 @@ pub(super) enum Event {
 pub(super) struct Trace {
     /// By our block.
     pub events: Vec<Vec<Event>>,
+    /// The cost of the lines that are no events, at the target's prices.
     pub overhead: Overhead,
     /// What shows, line by line, to be outside our set of moves.
     pub outside: Vec<&'static str>,
@@ -69,10 +70,8 @@ impl Tracer<'_> {
         line: &facts::Instruction,
         frequency: Cost,
     ) -> Event {
-        let Lowered {
-            function, machine, ..
-        } = self.lowered;
-        let (instruction, prices) = (&function.instructions[at], &machine.target.prices);
+        let function = &self.lowered.function;
+        let instruction = &function.instructions[at];
         let usual = |operand: &Operand| match &function.values[operand.value] {
             value if value.pinned => value.class.first(),
             _ => None,
@@ -80,12 +79,7 @@ impl Tracer<'_> {
         let mut registers: Vec<_> = instruction.operands.iter().map(usual).collect();
         let is_folded = line.opcode != source.line.opcode && line.opcode != "KILL";
         let folded = self.folded_operand(at, &line.opcode).filter(|_| is_folded);
-        if is_folded {
-            let is_tied = |position: usize| instruction.operands[position].role == Role::Tied;
-            let accesses = 1 + Cost::from(folded.is_some_and(is_tied));
-            self.trace.overhead.folds += accesses * prices.fold * frequency;
-            (self.trace.outside).extend(folded.is_none().then_some(UNKNOWN_FOLD));
-        }
+        (self.trace.outside).extend((is_folded && folded.is_none()).then_some(UNKNOWN_FOLD));
         // A fold shifts the positions, but keeps the order of the other registers.
         let mut in_order = line.mentions.iter().filter(|m| self.tracked(m).is_some());
         let mut is_strange = false;
@@ -111,8 +105,8 @@ impl Tracer<'_> {
         if is_strange && (!is_folded || folded.is_some()) {
             (self.trace.outside).push("a value in a register that the model lacks, such as ah");
         }
-        if instruction.is_copy && registers[0] != registers[1] {
-            self.trace.overhead.copies += prices.copy * frequency;
+        if is_folded && registers.iter().all(Option::is_some) {
+            self.trace.overhead.folds += self.lowered.target.prices.fold * frequency;
         }
         let location = |r: Option<Register>| r.map_or(Location::Memory, Location::Register);
         Event::Own(at, registers.into_iter().map(location).collect(), line.slot)
@@ -120,44 +114,27 @@ impl Tracer<'_> {
 
     /// A line that the allocator added, or one that repeats a definition.
     fn added(&mut self, line: &facts::Instruction, frequency: Cost) -> Option<Event> {
-        let (prices, registers) = (&self.lowered.machine.target.prices, self.registers(line));
+        let (prices, registers) = (&self.lowered.target.prices, self.registers(line));
         let is_repeat = self.position(line).is_some() || line.rematerializable;
         let overhead = &mut self.trace.overhead;
-        let (event, part, price) = match (&registers[..], line.slot) {
+        Some(match (&registers[..], line.slot) {
             _ if ["KILL", "EH_LABEL"].contains(&line.opcode.as_str()) => return None,
-            (&[(to, true), ..], _) if line.opcode == "IMPLICIT_DEF" => {
-                return Some(Event::Repeat(to));
-            }
-            (&[(to, true), (from, false), ..], _) if line.opcode == "COPY" => {
-                (Event::Copy(from, to), &mut overhead.copies, prices.copy)
-            }
-            (&[(to, true), ..], Some(slot)) => {
-                (Event::Load(slot, to), &mut overhead.loads, prices.load)
-            }
-            (&[(from, false), ..], Some(slot)) => {
-                (Event::Store(from, slot), &mut overhead.stores, prices.store)
-            }
+            (&[(to, true), ..], _) if line.opcode == "IMPLICIT_DEF" => Event::Repeat(to),
+            (&[(to, true), (from, false), ..], _) if line.opcode == "COPY" => Event::Copy(from, to),
+            (&[(to, true), ..], Some(slot)) => Event::Load(slot, to),
+            (&[(from, false), ..], Some(slot)) => Event::Store(from, slot),
             (&[], Some(_)) if line.tag.is_none() || line.mentions.len() == 1 => {
                 overhead.stores += prices.store * frequency;
                 self.trace.outside.push("storing the zero register");
                 return None;
             }
-            (&[(to, true), ..], None) if is_repeat && line.loads_argument => {
-                (Event::Repeat(to), &mut overhead.loads, prices.load)
-            }
-            (&[(to, true), ..], None) if is_repeat => (
-                Event::Repeat(to),
-                &mut overhead.rematerializations,
-                prices.rematerialize,
-            ),
+            (&[(to, true), ..], None) if is_repeat => Event::Repeat(to),
             _ => {
                 overhead.folds += prices.fold * frequency;
                 self.trace.outside.push(UNKNOWN_FOLD);
                 return None;
             }
-        };
-        *part += price * frequency;
-        Some(event)
+        })
     }
 
     fn block(&mut self, block: &Block, lines: &[facts::Instruction]) {
@@ -230,13 +207,6 @@ impl Trace {
                 },
             );
         }
-        let lines = result.blocks.iter().flat_map(|block| &block.instructions);
-        let registers = lines.flat_map(|line| tracer.registers(line));
-        let written: Registers = registers.filter(|pair| pair.1).map(|pair| pair.0).collect();
-        let (target, mut trace) = (&lowered.target, tracer.trace);
-        let saved = (written | lowered.function.always_written()) & target.callee_saved;
-        trace.overhead.saves =
-            saved.len() as Cost * target.prices.callee_saved * lowered.function.blocks[0].frequency;
-        Some(trace)
+        Some(tracer.trace)
     }
 }

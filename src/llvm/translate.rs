@@ -4,7 +4,11 @@
 //! place is wanted for. Copies between equal registers have been deleted, and are put back here.
 
 use super::trace::{Event, Trace, UNKNOWN_FOLD};
-use crate::allocate::{Allocation, Declaration, Function, Location, Move, Origin, Register, Value};
+use crate::allocate::{
+    Allocation, Declaration, Function, Location, Move, Origin, Overhead, Prices, Reference,
+    Register, Target, Value, check,
+};
+use crate::core::Cost;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
@@ -18,6 +22,8 @@ const UNUSED: &str = "a move whose result is never used";
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
     Register(Register),
+    /// A register as the place of the value that stands for it, which an equal one can share.
+    Pin(Register),
     Slot(usize),
 }
 
@@ -26,7 +32,12 @@ type Wanted = BTreeMap<Place, Value>;
 
 struct Walk<'a> {
     function: &'a Function,
+    prices: &'a Prices,
     allocation: Allocation,
+    /// The cost of the events that are no moves of the allocation.
+    untranslated: Overhead,
+    /// That of the block at hand.
+    frequency: Cost,
     outside: Vec<&'static str>,
     wanted: Wanted,
 }
@@ -35,7 +46,7 @@ impl Walk<'_> {
     fn register_of(&self, value: Value) -> Option<Register> {
         let registers = self.wanted.iter().map_while(|(place, &held)| match place {
             Place::Register(register) => Some((*register, held)),
-            Place::Slot(_) => None,
+            Place::Pin(_) | Place::Slot(_) => None,
         });
         registers
             .filter(|pair| pair.1 == value)
@@ -57,7 +68,7 @@ impl Walk<'_> {
             .is_some_and(|other| other != value)
         {
             self.outside.push(match place {
-                Place::Register(_) => SHARED,
+                Place::Register(_) | Place::Pin(_) => SHARED,
                 Place::Slot(_) => "commuted operands",
             });
         }
@@ -69,18 +80,24 @@ impl Walk<'_> {
             .iter()
             .zip(&locations);
         let placed = operands.filter_map(|(operand, location)| match location {
+            Location::Register(r) if self.function.values[operand.value].pinned => {
+                Some((operand, Place::Pin(*r)))
+            }
             Location::Register(register) => Some((operand, Place::Register(*register))),
             Location::Memory => Some((operand, Place::Slot(slot?))),
             Location::Omitted => None,
         });
+        let copy = self.function.pinned_copy(&self.function.instructions[at]);
+        let may_share = copy.is_some() && locations[0] == locations[1];
         for (operand, place) in placed.clone().filter(|pair| pair.0.role.writes()) {
-            if self
-                .wanted
-                .remove(&place)
-                .is_some_and(|value| value != operand.value)
-            {
-                self.outside.push(SHARED);
-            }
+            let beside = match place {
+                Place::Register(r) if !may_share => self.wanted.remove(&Place::Pin(r)),
+                Place::Pin(r) if !may_share => self.wanted.remove(&Place::Register(r)),
+                _ => None,
+            };
+            let mut lost = self.wanted.remove(&place).into_iter().chain(beside);
+            self.outside
+                .extend(lost.any(|value| value != operand.value).then_some(SHARED));
         }
         for (operand, place) in placed.filter(|pair| pair.0.role.reads()) {
             self.want(place, operand.value);
@@ -148,10 +165,22 @@ impl Walk<'_> {
         Some((place, *self.wanted.get(&place)?))
     }
 
+    fn leave_out(&mut self, event: &Event, reason: &'static str) {
+        let (overhead, prices) = (&mut self.untranslated, self.prices);
+        let (part, price) = match event {
+            Event::Copy(..) | Event::Own(..) => (&mut overhead.copies, prices.copy),
+            Event::Store(..) => (&mut overhead.stores, prices.store),
+            Event::Load(..) => (&mut overhead.loads, prices.load),
+            Event::Repeat(_) => (&mut overhead.rematerializations, prices.rematerialize),
+        };
+        *part += price * self.frequency;
+        self.outside.push(reason);
+    }
+
     /// A move before the instruction at this position.
     fn shift(&mut self, at: usize, event: &Event) {
         let Some((place, value)) = self.value_of(event) else {
-            return self.outside.push(UNUSED);
+            return self.leave_out(event, UNUSED);
         };
         self.wanted.remove(&place);
         let (shift, source) = match (event, self.function.values[value].origin) {
@@ -159,13 +188,13 @@ impl Walk<'_> {
                 (Move::Copy(value, from, to), Some(Place::Register(from)))
             }
             (Event::Store(..), Origin::Constant | Origin::Argument) => {
-                return self.outside.push(STORED);
+                return self.leave_out(event, STORED);
             }
             (&Event::Store(from, _), _) => (Move::Store(value, from), Some(Place::Register(from))),
             (&Event::Load(slot, to), _) => (Move::Load(value, to), Some(Place::Slot(slot))),
             (&Event::Repeat(to), Origin::Argument) => (Move::Load(value, to), None),
             (&Event::Repeat(to), Origin::Constant) => (Move::Rematerialize(value, to), None),
-            _ => return self.outside.push(REPEATED),
+            _ => return self.leave_out(event, REPEATED),
         };
         source.into_iter().for_each(|place| self.want(place, value));
         self.allocation.steps[at].moves.push(shift);
@@ -192,6 +221,7 @@ impl Walk<'_> {
     }
 
     fn block(&mut self, index: usize, mut events: &[Event]) {
+        self.frequency = self.function.blocks[index].frequency;
         for at in self.function.blocks[index].positions().rev() {
             loop {
                 let own = events
@@ -219,14 +249,17 @@ impl Walk<'_> {
     }
 }
 
-/// The allocation that a trace amounts to. It means nothing unless the list of reasons is empty.
-pub(super) fn translate(function: &Function, trace: &Trace) -> (Allocation, Vec<&'static str>) {
+/// What a trace amounts to: an allocation that has passed the checker, or the reasons why not.
+pub(super) fn translate(function: &Function, target: &Target, trace: &Trace) -> Reference {
     let mut entries = vec![Wanted::new(); function.blocks.len()];
     let order = function.reverse_postorder();
     let mut passes = 0;
     loop {
         let mut walk = Walk {
             function,
+            prices: &target.prices,
+            untranslated: trace.overhead,
+            frequency: 0,
             allocation: Allocation::blank(function),
             outside: trace.outside.clone(),
             wanted: Wanted::new(),
@@ -248,7 +281,14 @@ pub(super) fn translate(function: &Function, trace: &Trace) -> (Allocation, Vec<
             if outside.len() > 1 {
                 outside.retain(|&reason| reason != UNUSED);
             }
-            return (walk.allocation, outside);
+            if outside.is_empty() && check(function, target, &walk.allocation).is_err() {
+                outside.push("moves in an order or a place that the checker refuses");
+            }
+            return Reference {
+                overhead: Overhead::of(function, target, &walk.allocation) + walk.untranslated,
+                allocation: outside.is_empty().then_some(walk.allocation),
+                outside: outside.into_iter().map(String::from).collect(),
+            };
         }
     }
 }

@@ -2,10 +2,10 @@
 //!
 //! It follows models/allocation.md directly, and shares nothing with the integer programs.
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use regopt::allocate::{
-    Function, Instruction, LiveSet, Liveness, Location, Origin, Register, Registers, Role, Target,
-    Value,
+    Block, Function, Instruction, LiveSet, Liveness, Location, Need, Objective, Origin, Price,
+    Register, Registers, Role, Target, Value,
 };
 use std::collections::BTreeMap;
 
@@ -16,11 +16,34 @@ type Costs = BTreeMap<State, u64>;
 /// The destination of each copy of one step, by its source. Kept only where cycles cost extra.
 type Copies = BTreeMap<Register, Register>;
 
+/// What is paid for before the search begins.
+#[derive(Clone, Copy)]
+struct Frame {
+    usable: Registers,
+    has_slots: bool,
+    depth: usize,
+}
+
+/// What one block may do, and how often it runs.
+#[derive(Clone, Copy)]
+struct Rules {
+    /// The registers that it may name for a value which is not pinned.
+    registers: Registers,
+    has_slots: bool,
+    is_idle: bool,
+    frequency: u64,
+}
+
+fn priced(price: Price, registers: impl IntoIterator<Item = Register>) -> u64 {
+    let is_dear = registers.into_iter().any(|r| price.dearer.contains(r));
+    price.base + price.extra * u64::from(is_dear)
+}
+
 struct Search<'a> {
     function: &'a Function,
     target: &'a Target,
     liveness: Liveness,
-    usable: Registers,
+    frame: Frame,
     order: Vec<usize>,
     exits: BTreeMap<(usize, State), Costs>,
     best: u64,
@@ -47,7 +70,8 @@ impl Search<'_> {
         state.iter().all(kept)
     }
 
-    fn moves(&self, mut costs: Costs, frequency: u64) -> Costs {
+    fn moves(&self, mut costs: Costs, rules: Rules) -> Costs {
+        let frequency = rules.frequency;
         let (prices, values) = (self.target.prices, &self.function.values);
         let live = costs
             .keys()
@@ -59,8 +83,12 @@ impl Search<'_> {
             .filter(|&&v| !values[v].pinned && values[v].origin == Origin::Computed)
         {
             for (mut state, cost) in costs.clone() {
-                state.insert(value, (state[&value].0, true));
-                relax(&mut costs, state, cost + prices.store * frequency);
+                let from = state[&value].0;
+                if rules.has_slots && from.is_some_and(|from| rules.registers.contains(from)) {
+                    state.insert(value, (from, true));
+                    let price = values[value].prices.map_or(prices.store, |own| own.store);
+                    relax(&mut costs, state, cost + price * frequency);
+                }
             }
         }
         // One value at a time, with collisions allowed until all have moved.
@@ -73,14 +101,16 @@ impl Search<'_> {
             } else {
                 prices.load
             };
+            let own = values[value].prices;
+            let fetch = own.map_or(Price::flat(fetch), |own| own.fetch);
+            let copy = own.map_or(Price::flat(prices.copy), |own| own.copy);
             let mut next = BTreeMap::new();
             for ((state, copies), cost) in partial {
                 let (from, stored) = state[&value];
-                for to in (values[value].class & self.usable)
-                    .iter()
-                    .map(Some)
-                    .chain([None])
-                {
+                let pinned = state.iter().filter(|pair| values[*pair.0].pinned);
+                let taken: Registers = pinned.filter_map(|pair| pair.1.0).collect();
+                let open = (values[value].class & rules.registers) - taken;
+                for to in open.iter().map(Some).chain([from, None]) {
                     let mut state = state.clone();
                     state.insert(value, (to, stored));
                     if !self.is_safe(&state) {
@@ -89,17 +119,17 @@ impl Search<'_> {
                     let mut reach = |copies, price| {
                         relax(&mut next, (state.clone(), copies), cost + price * frequency)
                     };
-                    match (from, to) {
-                        (None, Some(_)) => reach(copies.clone(), fetch),
-                        (Some(from), Some(to)) if from != to => {
-                            let mut more = copies.clone();
-                            more.extend((prices.swap > prices.copy).then_some((from, to)));
-                            reach(more, prices.copy);
-                            if stored || is_constant {
-                                reach(copies.clone(), fetch);
-                            }
-                        }
-                        _ => reach(copies.clone(), 0),
+                    let Some(to) = to.filter(|&to| Some(to) != from) else {
+                        reach(copies.clone(), 0);
+                        continue;
+                    };
+                    if let Some(from) = from.filter(|&from| rules.registers.contains(from)) {
+                        let mut more = copies.clone();
+                        more.extend((prices.swap > prices.copy).then_some((from, to)));
+                        reach(more, priced(copy, [from, to]));
+                    }
+                    if is_constant || (stored && rules.has_slots) {
+                        reach(copies.clone(), priced(fetch, [to]));
                     }
                 }
             }
@@ -107,7 +137,8 @@ impl Search<'_> {
         }
         let mut costs = Costs::new();
         for ((state, copies), cost) in partial {
-            if state.values().filter_map(|place| place.0).all_unique() {
+            let free = state.iter().filter(|pair| !values[*pair.0].pinned);
+            if free.filter_map(|pair| pair.1.0).all_unique() {
                 let extra = in_cycles(copies) * (prices.swap - prices.copy);
                 relax(&mut costs, state, cost + extra * frequency);
             }
@@ -135,9 +166,14 @@ impl Search<'_> {
             price += match place {
                 Location::Register(_) if roles.any(clashes) => return None,
                 Location::Register(register) => {
+                    let value = &self.function.values[operand.value];
+                    let is_definition = operand.role.writes() && value.origin != Origin::Computed;
+                    let own = value.prices.filter(|_| is_definition);
                     u64::from(!operand.preferred.contains(register)) * prices.preference
+                        + own.map_or(0, |own| priced(own.fetch, [register]))
                 }
                 Location::Memory if roles.next().is_some() => return None,
+                Location::Memory if self.target.objective == Objective::Size => prices.fold,
                 Location::Memory => prices.fold * (1 + u64::from(operand.role == Role::Tied)),
                 Location::Omitted => 0,
             };
@@ -146,8 +182,20 @@ impl Search<'_> {
         let apart = instruction
             .pair
             .is_some_and(|[a, b]| number(a).is_none_or(|a| Some(a + 1) != number(b)));
-        let copies = instruction.is_copy && places[0] != places[1];
-        Some(price + u64::from(apart) * prices.unpaired + u64::from(copies) * prices.copy)
+        if instruction.is_copy && places[0] != places[1] {
+            let copy = instruction.copy_price.unwrap_or(Price::flat(prices.copy));
+            price += priced(copy, places.iter().filter_map(|place| place.register()));
+        }
+        for surcharge in &instruction.surcharges {
+            let fits = |&(at, set): &(usize, Registers)| {
+                places[at].register().is_none_or(|r| set.contains(r))
+            };
+            let is_over = surcharge.over.iter().any(|&at| places[at] == places[0]);
+            if !surcharge.within.iter().all(fits) || !(is_over || surcharge.over.is_empty()) {
+                price += surcharge.price;
+            }
+        }
+        Some(price + u64::from(apart) * prices.unpaired)
     }
 
     fn execute(
@@ -155,8 +203,9 @@ impl Search<'_> {
         costs: Costs,
         instruction: &Instruction,
         live_after: &[Value],
-        frequency: u64,
+        rules: Rules,
     ) -> Costs {
+        let is_pinned = |value: Value| self.function.values[value].pinned;
         let mut next = Costs::new();
         for (state, cost) in costs {
             let choices = instruction.operands.iter().map(|operand| {
@@ -166,13 +215,20 @@ impl Search<'_> {
                         state[&operand.value].0.into_iter().collect(),
                         state[&operand.value].1,
                     ),
-                    false => (self.usable, computed),
+                    false => (operand.allowed, computed),
                 };
-                let mut places = (registers & operand.allowed)
+                let named = if is_pinned(operand.value) {
+                    registers
+                } else {
+                    rules.registers
+                };
+                let mut places = (registers & operand.allowed & named)
                     .iter()
                     .map(Location::Register)
                     .collect_vec();
-                places.extend((operand.foldable && slot).then_some(Location::Memory));
+                places.extend(
+                    (operand.foldable && slot && rules.has_slots).then_some(Location::Memory),
+                );
                 places.extend((!computed && operand.role.writes()).then_some(Location::Omitted));
                 places
             });
@@ -180,6 +236,10 @@ impl Search<'_> {
                 let Some(price) = self.price(instruction, &places) else {
                     continue;
                 };
+                let is_trivial = instruction.is_copy && places[0] == places[1];
+                if rules.is_idle && !is_trivial && places.iter().any(|&p| p != Location::Omitted) {
+                    continue;
+                }
                 let results = instruction
                     .operands
                     .iter()
@@ -194,6 +254,11 @@ impl Search<'_> {
                 after.values_mut().for_each(|place| {
                     place.0 = place.0.filter(|&register| !lost.contains(register))
                 });
+                if let (true, [to, from]) = (is_trivial, &instruction.operands[..])
+                    && is_pinned(to.value) != is_pinned(from.value)
+                {
+                    after.insert(from.value, state[&from.value]);
+                }
                 for (operand, &place) in results {
                     let is_argument =
                         self.function.values[operand.value].origin == Origin::Argument;
@@ -204,14 +269,50 @@ impl Search<'_> {
                 }
                 after.retain(|value, _| live_after.contains(value));
                 if self.is_safe(&after) {
-                    relax(&mut next, after, cost + price * frequency);
+                    relax(&mut next, after, cost + price * rules.frequency);
                 }
             }
         }
         next
     }
 
+    /// A block is idle or pays for its jump.
     fn through(&self, index: usize, entry: State) -> Costs {
+        let Block {
+            frequency,
+            may_vanish,
+            depth,
+            ..
+        } = self.function.blocks[index];
+        let (frame, is_inside) = (self.frame, depth >= self.frame.depth);
+        let rules = Rules {
+            registers: if is_inside {
+                frame.usable
+            } else {
+                frame.usable - self.target.callee_saved
+            },
+            has_slots: frame.has_slots && is_inside,
+            is_idle: false,
+            frequency,
+        };
+        let mut costs = self.run(index, entry.clone(), rules);
+        if may_vanish {
+            (costs.values_mut()).for_each(|cost| *cost += self.target.prices.jump * frequency);
+            for (state, cost) in self.run(
+                index,
+                entry,
+                Rules {
+                    is_idle: true,
+                    ..rules
+                },
+            ) {
+                relax(&mut costs, state, cost);
+            }
+        }
+        costs
+    }
+
+    fn run(&self, index: usize, entry: State, rules: Rules) -> Costs {
         let (block, mut live) = (&self.function.blocks[index], LiveSet::new(self.function));
         self.liveness.live_out(self.function, index, &mut live);
         let mut steps = Vec::new();
@@ -221,10 +322,10 @@ impl Search<'_> {
         }
         let mut costs = Costs::from([(entry, 0)]);
         for (instruction, live_after) in steps.into_iter().rev() {
-            if !instruction.glued {
-                costs = self.moves(costs, block.frequency);
+            if !instruction.glued && !rules.is_idle {
+                costs = self.moves(costs, rules);
             }
-            costs = self.execute(costs, instruction, &live_after, block.frequency);
+            costs = self.execute(costs, instruction, &live_after, rules);
         }
         costs
     }
@@ -297,24 +398,47 @@ impl Search<'_> {
     }
 }
 
+fn frame_cost(function: &Function, target: &Target, frame: Frame) -> u64 {
+    let (own, saved) = (&function.frame, frame.usable & target.callee_saved);
+    let runs = [&[function.blocks[0].frequency], &own.regions[..]].concat();
+    let save = own.save.unwrap_or(Price::flat(target.prices.callee_saved));
+    let mut price: u64 = saved.iter().map(|register| priced(save, [register])).sum();
+    for padding in &own.paddings {
+        price += ((saved & padding.registers).len() + padding.others) as u64 % 2 * padding.price;
+    }
+    let is_fixed = own.need == Need::Fixed;
+    if is_fixed || frame.has_slots || (own.need == Need::SlotsOrSaves && !saved.is_empty()) {
+        price += own.setup;
+    }
+    price * runs[frame.depth] - u64::from(is_fixed) * own.setup * runs[runs.len() - 1]
+}
+
 /// The least cost of any allocation, if that is below `limit`.
 pub fn optimum(function: &Function, target: &Target, limit: u64) -> Option<u64> {
     let written = function.always_written();
     let optional = (target.callee_saved & target.allocatable) - written;
     let mut best = limit;
-    for saved in optional.iter().powerset() {
+    let depths = 0..=function.frame.regions.len();
+    let slots = [true, false]
+        .into_iter()
+        .filter(|&has| has || function.frame.setup > 0);
+    for (saved, depth, has_slots) in iproduct!(optional.iter().powerset(), depths, slots) {
         let usable = ((target.allocatable - optional) | written) | saved.into_iter().collect();
-        let saves = (usable & target.callee_saved).len() as u64;
+        let frame = Frame {
+            usable,
+            has_slots,
+            depth,
+        };
         let mut search = Search {
             function,
             target,
             liveness: Liveness::new(function),
-            usable,
+            frame,
             order: function.reverse_postorder(),
             exits: BTreeMap::new(),
             best,
         };
-        let spent = saves * target.prices.callee_saved * function.blocks[0].frequency;
+        let spent = frame_cost(function, target, frame);
         search.extend(0, &BTreeMap::from([(0, State::new())]), spent);
         best = search.best;
     }

@@ -2,11 +2,14 @@
 
 mod copies;
 mod exhaustive;
+mod fine_prices;
 mod glued;
 mod prices;
 
 use regopt::allocate::text::Program;
-use regopt::allocate::{Answer, Cut, Function, LiveSet, Liveness, Point, Target, Task, Variables};
+use regopt::allocate::{
+    self, Answer, Cut, Function, LiveSet, Liveness, Point, Target, Task, Variables,
+};
 use regopt::coalesce::Session;
 use regopt::good_lp::{Constraint, Expression, constraint};
 use regopt::{Registry, Result, Status};

@@ -1,10 +1,10 @@
 //! The exact methods against exhaustive search, under other prices and frequencies.
 
-use crate::{EXACT, cost, exhaustive, pressure, solve};
+use crate::{EXACT, cost, exhaustive, fine_prices, pressure, solve};
 use fastrand::Rng;
-use regopt::allocate::Target;
 use regopt::allocate::text::Program;
-use regopt::{Registry, Status};
+use regopt::allocate::{Target, Task};
+use regopt::{Registry, Session, Status};
 
 /// The most instructions that the readers let a function run.
 const MAX_EXECUTIONS: u64 = 1_000_000_000;
@@ -162,4 +162,44 @@ fn a_dear_swap_is_avoided_with_a_proof() {
         }
     }
     assert!(swapping > 5 && avoided > 5, "{swapping}, {avoided}");
+}
+
+/// Encodings, jumps, definitions, and frames that can be shrink-wrapped.
+#[test]
+fn fine_prices() {
+    let registry = Registry::default();
+    let seeds = std::env::var("REGOPT_SEEDS").map_or(60, |count| count.parse().unwrap());
+    let mut wrapped = 0;
+    for seed in 0..seeds {
+        let rng = &mut Rng::with_seed(seed);
+        let plain = Target::load_with(
+            rng.choice(["plain", "m68k"]).unwrap(),
+            Some(rng.usize(2..=3)),
+        );
+        let (plain, kinds) = (
+            plain.unwrap(),
+            [Frequencies::AsGenerated, Frequencies::NearTies],
+        );
+        let mut function = small_program(rng, &plain, kinds[usize::from(seed % 3 > 0)]).function;
+        let target = fine_prices::add(&mut function, &plain, rng);
+        let session = Session::new(120.0);
+        let answer = |method: &&str| {
+            let task = Task::new(&function, &target, &session);
+            let answer = registry.allocator(method).unwrap().solve(&task);
+            answer.unwrap_or_else(|why| panic!("{method}, seed {seed}: {why}"))
+        };
+        let answers: Vec<_> = EXACT.iter().map(answer).collect();
+        let optimum = exhaustive::optimum(&function, &target, cost(&answers[0]) + 1);
+        for (method, answer) in EXACT.iter().zip(&answers) {
+            let found = (answer.status, Some(cost(answer)));
+            assert_eq!(
+                found,
+                (Status::Optimal, optimum),
+                "{method}, seed {seed}: {}",
+                answer.message
+            );
+        }
+        wrapped += u64::from(!function.frame.regions.is_empty());
+    }
+    assert!(wrapped > seeds / 20, "only {wrapped} have regions");
 }

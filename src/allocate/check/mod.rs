@@ -15,31 +15,26 @@ use super::{
 };
 use std::collections::BTreeSet;
 
+/// What one register holds.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Contents {
+    /// The value that stands for it.
+    pinned: Option<Value>,
+    other: Option<Value>,
+}
+
 #[derive(Clone, PartialEq)]
 struct State {
-    registers: Vec<Option<Value>>,
+    registers: Vec<Contents>,
 }
 
 impl State {
-    /// The value is now in this register, if any, and in no other.
-    fn place(&mut self, value: Value, register: Option<Register>) {
-        for held in self
-            .registers
-            .iter_mut()
-            .filter(|held| **held == Some(value))
-        {
-            *held = None;
-        }
-        register
-            .into_iter()
-            .for_each(|register| self.registers[register] = Some(value));
-    }
-
     /// Keeps what `other` also knows. Returns whether anything was lost.
     fn meet(&mut self, other: &Self) -> bool {
         let mut changed = false;
         for (ours, theirs) in self.registers.iter_mut().zip(&other.registers) {
-            changed |= ours != theirs && ours.take().is_some();
+            changed |= ours.pinned != theirs.pinned && ours.pinned.take().is_some();
+            changed |= ours.other != theirs.other && ours.other.take().is_some();
         }
         changed
     }
@@ -54,6 +49,27 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn name(&self, value: Value) -> &str {
         &self.function.values[value].name
+    }
+
+    fn is_pinned(&self, value: Value) -> bool {
+        self.function.values[value].pinned
+    }
+
+    /// The value is now in this register, if any, and in no other. It is alone there, unless it
+    /// is a copy of what was there.
+    fn place(&self, state: &mut State, value: Value, register: Option<Register>, is_copy: bool) {
+        for contents in &mut state.registers {
+            contents.other.take_if(|held| *held == value);
+        }
+        if let Some(contents) = register.map(|register| &mut state.registers[register]) {
+            if !is_copy {
+                *contents = Contents::default();
+            }
+            match self.is_pinned(value) {
+                true => contents.pinned = Some(value),
+                false => contents.other = Some(value),
+            }
+        }
     }
 
     fn permit_moves(&self, instruction: &Instruction, moves: &[Move]) -> Result<(), String> {
@@ -158,7 +174,7 @@ impl Checker<'_> {
         }
         for &shift in &step.moves {
             if let Some(to) = shift.destination() {
-                state.place(shift.value(), Some(to));
+                self.place(state, shift.value(), Some(to), false);
             }
         }
         let placed = || {
@@ -175,11 +191,15 @@ impl Checker<'_> {
         instruction
             .clobbers
             .iter()
-            .for_each(|register| state.registers[register] = None);
+            .for_each(|register| state.registers[register] = Contents::default());
+        let is_pinned = |position: usize| self.is_pinned(instruction.operands[position].value);
+        let keeps_both = instruction.is_copy
+            && step.operands[0] == step.operands[1]
+            && is_pinned(0) != is_pinned(1);
         for (&Operand { value, .. }, location) in
             placed().filter(|(operand, _)| operand.role.writes())
         {
-            state.place(value, location.register());
+            self.place(state, value, location.register(), keeps_both);
         }
     }
 
@@ -193,7 +213,7 @@ impl Checker<'_> {
             .for_each(|(rank, &block)| ranks[block] = rank);
         let mut entries = vec![None; function.blocks.len()];
         entries[0] = Some(State {
-            registers: vec![None; self.target.register_count()],
+            registers: vec![Contents::default(); self.target.register_count()],
         });
         let mut pending = BTreeSet::from([0]);
         while let Some(rank) = pending.pop_first() {
@@ -246,7 +266,8 @@ impl Checker<'_> {
                     &function.instructions[at],
                     &steps[at],
                     &mut |state, value, register| {
-                        let found = state.registers[register] == Some(value);
+                        let Contents { pinned, other } = state.registers[register];
+                        let found = [pinned, other].contains(&Some(value));
                         missing = missing.or((!found).then_some((value, register)));
                     },
                 );

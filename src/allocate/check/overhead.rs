@@ -3,7 +3,8 @@
 //! It reads the target's prices itself, so that a fault in the methods' cost model shows.
 
 use crate::allocate::{
-    Allocation, Function, Instruction, Location, Move, Registers, Role, Step, Target,
+    Allocation, Block, Function, Instruction, Location, Move, Need, Objective, Origin, Padding,
+    Price, Register, Registers, Role, Step, Surcharge, Target,
 };
 use crate::core::Cost;
 use itertools::Itertools;
@@ -16,7 +17,7 @@ pub struct Overhead {
     pub loads: Cost,
     /// Stores into slots.
     pub stores: Cost,
-    /// Moves between registers, and the function's own copies that stay.
+    /// Moves between registers, the function's own copies that stay, and the jumps of blocks that do.
     pub copies: Cost,
     /// Moves that are part of a cycle.
     pub swaps: Cost,
@@ -24,9 +25,9 @@ pub struct Overhead {
     pub folds: Cost,
     /// Constants computed again.
     pub rematerializations: Cost,
-    /// Saving and restoring callee-saved registers.
+    /// Saving and restoring callee-saved registers, and setting up the frame.
     pub saves: Cost,
-    /// Preferences and pairs that are not honored.
+    /// Preferences and pairs that are not honored, and longer encodings.
     pub preferences: Cost,
 }
 
@@ -57,6 +58,23 @@ impl std::fmt::Display for Overhead {
         {
             sum if sum.is_empty() => write!(out, "0"),
             sum => write!(out, "{} = {sum}", self.total()),
+        }
+    }
+}
+
+impl std::ops::Add for Overhead {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            loads: self.loads + other.loads,
+            stores: self.stores + other.stores,
+            copies: self.copies + other.copies,
+            swaps: self.swaps + other.swaps,
+            folds: self.folds + other.folds,
+            rematerializations: self.rematerializations + other.rematerializations,
+            saves: self.saves + other.saves,
+            preferences: self.preferences + other.preferences,
         }
     }
 }
@@ -93,70 +111,188 @@ impl Overhead {
         self.parts().into_iter().fold(0, Cost::saturating_add)
     }
 
-    /// The cost of an allocation that has the function's shape.
-    pub(super) fn of(function: &Function, target: &Target, allocation: &Allocation) -> Self {
-        let (mut overhead, mut written) = (Self::default(), Registers::EMPTY);
-        for (at, instruction, block) in function.walk() {
-            let step = &allocation.steps[at];
-            overhead.add_moves(&step.moves, target, block.frequency);
-            overhead.add_instruction(instruction, step, target, block.frequency);
-            let operands = instruction.operands.iter().zip(&step.operands);
-            let results = operands
-                .filter(|pair| pair.0.role.writes())
-                .filter_map(|pair| pair.1.register());
-            let arrivals = step.moves.iter().filter_map(|shift| shift.destination());
-            written = written | instruction.clobbers | results.chain(arrivals).collect();
+    /// The cost of an allocation that has one step for each instruction.
+    pub(crate) fn of(function: &Function, target: &Target, allocation: &Allocation) -> Self {
+        let (mut overhead, mut usage) = (Self::default(), Usage::new(function));
+        for block in &function.blocks {
+            let place = Place {
+                function,
+                target,
+                frequency: block.frequency,
+            };
+            let mut is_idle = true;
+            for at in block.positions() {
+                let (instruction, step) = (&function.instructions[at], &allocation.steps[at]);
+                overhead.add_moves(&step.moves, &place);
+                overhead.add_operands(instruction, &step.operands, &place);
+                overhead.add_instruction(instruction, &step.operands, &place);
+                usage.add(instruction, step, block, &place);
+                let is_trivial = instruction.is_copy && step.operands.iter().all_equal();
+                let is_omitted = step.operands.iter().all(|&l| l == Location::Omitted);
+                is_idle &= step.moves.is_empty() && (is_trivial || is_omitted);
+            }
+            if block.may_vanish && !is_idle {
+                overhead.copies += target.prices.jump * block.frequency;
+            }
         }
-        let saved = (written & target.callee_saved).len() as Cost;
-        overhead.saves = saved * target.prices.callee_saved * function.blocks[0].frequency;
+        overhead.saves = usage.cost(function, target);
         overhead
     }
 
-    fn add_moves(&mut self, moves: &[Move], target: &Target, frequency: Cost) {
-        let prices = &target.prices;
+    fn add_moves(&mut self, moves: &[Move], place: &Place) {
+        let prices = &place.target.prices;
         for &shift in moves {
+            let own = place.function.values[shift.value()].prices;
+            let fetch = |usual, to| own.map_or(usual, |own| price_in(own.fetch, &[to]));
             let (part, price) = match shift {
-                Move::Store(..) => (&mut self.stores, prices.store),
-                Move::Load(..) => (&mut self.loads, prices.load),
-                Move::Rematerialize(..) => (&mut self.rematerializations, prices.rematerialize),
-                Move::Copy(..) if is_in_cycle(shift, moves) => (&mut self.swaps, prices.swap),
-                Move::Copy(..) => (&mut self.copies, prices.copy),
+                Move::Store(..) => (&mut self.stores, own.map_or(prices.store, |own| own.store)),
+                Move::Load(_, to) => (&mut self.loads, fetch(prices.load, to)),
+                Move::Rematerialize(_, to) => (
+                    &mut self.rematerializations,
+                    fetch(prices.rematerialize, to),
+                ),
+                Move::Copy(_, from, to) => {
+                    let copy = own.map_or(prices.copy, |own| price_in(own.copy, &[from, to]));
+                    match is_in_cycle(shift, moves) {
+                        true => (&mut self.swaps, copy + prices.swap - prices.copy),
+                        false => (&mut self.copies, copy),
+                    }
+                }
             };
-            *part += price * frequency;
+            *part += price * place.frequency;
+        }
+    }
+
+    fn add_operands(&mut self, instruction: &Instruction, locations: &[Location], place: &Place) {
+        let (prices, frequency) = (&place.target.prices, place.frequency);
+        for (operand, location) in instruction.operands.iter().zip(locations) {
+            if *location == Location::Memory {
+                let is_twice =
+                    operand.role == Role::Tied && place.target.objective == Objective::Speed;
+                self.folds += (1 + Cost::from(is_twice)) * prices.fold * frequency;
+            }
+            let Some(register) = location.register() else {
+                continue;
+            };
+            if !operand.preferred.contains(register) {
+                self.preferences += prices.preference * frequency;
+            }
+            let declaration = &place.function.values[operand.value];
+            if let Some(own) = declaration.prices.filter(|_| operand.role.writes()) {
+                let definition = price_in(own.fetch, &[register]) * frequency;
+                match declaration.origin {
+                    Origin::Constant => self.rematerializations += definition,
+                    Origin::Argument => self.loads += definition,
+                    Origin::Computed => {}
+                }
+            }
         }
     }
 
     fn add_instruction(
         &mut self,
         instruction: &Instruction,
-        step: &Step,
-        target: &Target,
-        frequency: Cost,
+        locations: &[Location],
+        place: &Place,
     ) {
-        let prices = &target.prices;
-        for (operand, location) in instruction.operands.iter().zip(&step.operands) {
-            match *location {
-                Location::Memory if operand.role == Role::Tied => {
-                    self.folds += 2 * prices.fold * frequency
-                }
-                Location::Memory => self.folds += prices.fold * frequency,
-                Location::Register(register) if !operand.preferred.contains(register) => {
-                    self.preferences += prices.preference * frequency;
-                }
-                _ => {}
+        let (prices, frequency) = (&place.target.prices, place.frequency);
+        let register = |position: usize| locations.get(position)?.register();
+        if let (true, Some(to), Some(from)) = (instruction.is_copy, register(0), register(1))
+            && to != from
+        {
+            let own = instruction.copy_price.map(|own| price_in(own, &[from, to]));
+            self.copies += own.unwrap_or(prices.copy) * frequency;
+        }
+        if let Some([first, second]) = instruction.pair.map(|pair| pair.map(register))
+            && first.zip(second).is_none_or(|(a, b)| a.0 + 1 != b.0)
+        {
+            self.preferences += prices.unpaired * frequency;
+        }
+        for Surcharge {
+            price,
+            within,
+            over,
+        } in &instruction.surcharges
+        {
+            let strays = |&(position, set): &(usize, Registers)| {
+                register(position).is_some_and(|register| !set.contains(register))
+            };
+            let is_apart = !over.is_empty() && over.iter().all(|&i| register(i) != register(0));
+            if within.iter().any(strays) || is_apart {
+                self.preferences += price * frequency;
             }
         }
-        if instruction.is_copy && step.operands[0] != step.operands[1] {
-            self.copies += prices.copy * frequency;
+    }
+}
+
+/// A block, as far as prices care.
+struct Place<'a> {
+    function: &'a Function,
+    target: &'a Target,
+    frequency: Cost,
+}
+
+fn price_in(price: Price, registers: &[Register]) -> Cost {
+    match registers.iter().any(|&named| price.dearer.contains(named)) {
+        true => price.base + price.extra,
+        false => price.base,
+    }
+}
+
+/// What an allocation asks of the frame.
+struct Usage {
+    written: Registers,
+    has_slots: bool,
+    /// The least depth of a block that uses a slot, or has a value in a callee-saved register.
+    depth: usize,
+}
+
+impl Usage {
+    fn new(function: &Function) -> Self {
+        Self {
+            written: function.always_written(),
+            has_slots: false,
+            depth: function.frame.regions.len(),
         }
-        if let Some(pair) = instruction.pair {
-            let [first, second] = pair.map(|position| step.operands[position].register());
-            if first
-                .zip(second)
-                .is_none_or(|(first, second)| first.0 + 1 != second.0)
-            {
-                self.preferences += prices.unpaired * frequency;
-            }
+    }
+
+    fn add(&mut self, instruction: &Instruction, step: &Step, block: &Block, place: &Place) {
+        let placed = instruction.operands.iter().zip(&step.operands);
+        let free = placed.filter(|pair| !place.function.values[pair.0.value].pinned);
+        let moved = step
+            .moves
+            .iter()
+            .flat_map(|m| [m.source(), m.destination()]);
+        let named: Registers =
+            (free.map(|pair| pair.1.register()).chain(moved).flatten()).collect();
+        let uses_slot = step.operands.contains(&Location::Memory)
+            || (step.moves.iter()).any(|shift| matches!(shift, Move::Load(..) | Move::Store(..)));
+        self.written = self.written | named;
+        self.has_slots |= uses_slot;
+        if uses_slot || !(named & place.target.callee_saved).is_empty() {
+            self.depth = self.depth.min(block.depth);
         }
+    }
+
+    fn cost(&self, function: &Function, target: &Target) -> Cost {
+        let (frame, saved) = (&function.frame, self.written & target.callee_saved);
+        let save = (frame.save).unwrap_or(Price::flat(target.prices.callee_saved));
+        let each: Cost = saved
+            .iter()
+            .map(|register| price_in(save, &[register]))
+            .sum();
+        let count = |padding: &Padding| (saved & padding.registers).len() + padding.others;
+        let odd = frame
+            .paddings
+            .iter()
+            .filter(|padding| count(padding) % 2 == 1);
+        let runs = function.frame_frequency(self.depth);
+        let setups = match frame.need {
+            Need::Fixed => runs - function.frame_frequency(frame.regions.len()),
+            _ if self.has_slots => runs,
+            Need::SlotsOrSaves if !saved.is_empty() => runs,
+            Need::Slots | Need::SlotsOrSaves => 0,
+        };
+        (each + odd.map(|padding| padding.price).sum::<Cost>()) * runs + frame.setup * setups
     }
 }

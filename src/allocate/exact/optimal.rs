@@ -9,6 +9,7 @@ use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::heuristics::{chordal, linear_scan, pbqp, preference, priority};
 use crate::allocate::model::copy_path::COPY_PATH;
 use crate::allocate::model::shape::{Points, Shape};
+use crate::allocate::renaming::{self, rename};
 use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Allocator, Task};
 use crate::coalesce::{self, Coalescer};
@@ -116,11 +117,14 @@ impl Allocator for Optimal {
         for heuristic in self.heuristics.iter().take_while(|_| !is_over(task)) {
             task.borrow_from(|own| heuristic.allocate(own))?;
         }
+        if let Some(best) = task.best().filter(|_| !is_over(task)) {
+            rename(task, &best, renaming::Effort::Thorough)?;
+        }
         let mut banks = Shape::banks(task.target);
         if is_over(task) || (banks.size(task.function) > LARGE && !self.relax(task, &mut banks)?) {
             return Ok(());
         }
-        let mut shape = Shape::two_classes(task.target);
+        let mut shape = Shape::by_encoding(task.function, task.target);
         if !self.relax(task, &mut shape)? {
             return Ok(());
         }

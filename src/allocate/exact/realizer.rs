@@ -4,8 +4,9 @@ use super::separator::Separator;
 use super::solve::Solve;
 use crate::allocate::Value;
 use crate::allocate::model::Variables;
-use crate::allocate::model::assignment::Assignment;
+use crate::allocate::model::assignment::{Assigned, Assignment};
 use crate::allocate::model::state::Stored;
+use crate::allocate::renaming::{Effort, rename};
 use crate::coalesce::Coalescer;
 use crate::core::catalog::Named;
 use crate::core::{Bound, Cost};
@@ -35,7 +36,7 @@ pub(super) struct Realizer<'a> {
     coalescing: Duration,
 }
 
-/// The y, m, f and saves, if all are integral. Coalescing finds the registers, so the classes may stay mixed.
+/// The y, m and f, and the frame's variables, if all are integral. Coalescing finds the registers, so the classes may stay mixed.
 fn spill_code(vars: &Variables, model: &Model, values: &[f64]) -> Option<Vec<bool>> {
     let value = |variable| values[model.position(variable)];
     let held = vars
@@ -50,7 +51,8 @@ fn spill_code(vars: &Variables, model: &Model, values: &[f64]) -> Option<Vec<boo
         .saves
         .iter()
         .flat_map(|class| class.saved.iter().copied());
-    let single = slots.chain(vars.folds.values().copied()).chain(saves);
+    let frame = saves.chain(vars.outside.iter().copied());
+    let single = slots.chain(vars.folds.values().copied()).chain(frame);
     let integral = |value: f64| ((value - value.round()).abs() < 1e-5).then_some(value > 0.5);
     held.chain(single.map(value)).map(integral).collect()
 }
@@ -128,9 +130,11 @@ impl Guide for Realizer<'_> {
                 deadline,
                 task.session.seed,
             )?;
-            assigned
-                .map(|assigned| task.offer(assigned.allocation))
-                .transpose()?;
+            if let Some(Assigned { allocation, .. }) = assigned
+                && task.offer(allocation.clone())? > node.bound().value + self.constant
+            {
+                rename(task, &allocation, Effort::Thorough)?;
+            }
             self.coalescing += started.elapsed();
         }
         Ok(!is_leaf || self.parked.is_empty())

@@ -10,7 +10,7 @@ use crate::allocate::model::copy_path::CopyPath;
 use crate::allocate::model::encoding::encode;
 use crate::allocate::model::shape::{Points, Shape};
 use crate::allocate::model::{Cut, Point, Variables};
-use crate::allocate::{Target, Task, text};
+use crate::allocate::{self, Target, Task, text};
 use crate::core::Session;
 use crate::core::catalog::Named;
 use crate::mip::{Effort, Ending, Relaxer, Scope, export, solvers};
@@ -18,8 +18,12 @@ use fastrand::Rng;
 use good_lp::{Constraint, Expression, constraint};
 use std::sync::Arc;
 
+#[path = "../../../tests/allocation_exact/fine_prices.rs"]
+mod fine_prices;
+
 /// Between them, they place moves everywhere.
-const METHODS: [&str; 5] = [
+const METHODS: [&str; 6] = [
+    "optimal",
     "chaitin-briggs:partial=on",
     "linear-scan",
     "chordal",
@@ -39,10 +43,17 @@ fn an_allocation_solves_each_model_at_no_more_than_its_cost_and_satisfies_the_cu
     let seeds = std::env::var("REGOPT_SEEDS").map_or(60, |count| count.parse().unwrap());
     let (mut vectors, mut parking, mut cuts_tested) = (0, 0, 0);
     for seed in 0..seeds {
-        let program = generated(seed);
-        let (function, target) = (&program.function, program.target());
+        let mut program = generated(seed);
+        let mut target = program.target().clone();
+        if seed % 3 > 0 {
+            target = fine_prices::add(&mut program.function, &target, &mut Rng::with_seed(seed));
+        }
+        let (function, target) = (&program.function, &target);
         let task = || Task::new(function, target, &session);
-        let answers = METHODS.map(|name| registry.allocator(name).unwrap().solve(&task()).unwrap());
+        let answers = METHODS.map(|name| {
+            let (method, short) = (registry.allocator(name).unwrap(), Session::new(0.2));
+            method.solve(&Task::new(function, target, &short)).unwrap()
+        });
         let relaxed = relaxed_shapes(&task(), &mut Rng::with_seed(seed));
         let full = [Points::Needed, Points::All].map(|points| Shape::registers(target, points));
         for shape in relaxed.into_iter().chain(full) {

@@ -159,7 +159,7 @@ impl Builder<'_> {
                 continue;
             }
             let lost = function.values[value].class & clobbers;
-            let cost = self.costs.spill(at, value, lost) + self.costs.fetch(at + 1, value, lost);
+            let cost = self.costs.spill(at, value) + self.costs.fetch(at + 1, value, lost);
             let calls = &mut self.ranges[node].calls;
             match calls.iter_mut().find(|call| call.0 == clobbers) {
                 Some(call) => call.1 += cost,

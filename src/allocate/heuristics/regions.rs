@@ -50,7 +50,7 @@ impl Planner<'_> {
                 if region.inside.contains(&at) {
                     cost += spills::cost(function, costs, at, position);
                 } else {
-                    cost += Cost::from(role.writes()) * costs.spill(at, value, home);
+                    cost += Cost::from(role.writes()) * costs.spill(at, value);
                     needed.extend(role.reads().then_some(at));
                 }
             }

@@ -123,7 +123,7 @@ pub(super) fn cost(function: &Function, costs: &CostModel, at: usize, position: 
         through_register += costs.fetch(at, value, allowed);
     }
     if role.writes() {
-        through_register += costs.spill(at, value, allowed);
+        through_register += costs.spill(at, value);
     }
     match can_fold(function, instruction, position) {
         // Only one operand is folded, so a dearer fold would be no lower bound for the others.

@@ -3,7 +3,7 @@
 //! Readers lower what they can into it: a φ becomes copies, a two-address instruction a copy and a
 //! tied operand, and a fixed register a pinned value with a copy to or from it.
 
-use super::{Register, Registers, Target};
+use super::{Frame, Price, Register, Registers, Surcharge, Target, ValuePrices};
 use crate::core::{Cost, typed_index};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -47,6 +47,8 @@ pub struct Declaration {
     pub pinned: bool,
     /// Where it can be had again.
     pub origin: Origin,
+    /// Its prices, if they are not the target's.
+    pub prices: Option<ValuePrices>,
 }
 
 /// What an instruction does with an operand.
@@ -116,6 +118,10 @@ pub struct Instruction {
     pub glued: bool,
     /// Two operands, by position, that are cheaper in consecutive registers, as in a paired load.
     pub pair: Option<[usize; 2]>,
+    /// A copy's price if it stays, in place of the target's.
+    pub copy_price: Option<Price>,
+    /// What it pays for longer encodings.
+    pub surcharges: Vec<Surcharge>,
 }
 
 impl Instruction {
@@ -131,7 +137,7 @@ impl Instruction {
 }
 
 /// A basic block. Its last instruction stands for the jump, and writes only pinned values.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Block {
     /// The name in messages.
     pub name: String,
@@ -141,6 +147,11 @@ pub struct Block {
     pub successors: Vec<usize>,
     /// How often it runs, at least 1.
     pub frequency: Cost,
+    /// Whether it vanishes with its jump if it is idle: if it has no move, and each instruction
+    /// with operands is a copy within one register or an omitted definition.
+    pub may_vanish: bool,
+    /// How many of the frame's [regions](Frame::regions) it is in.
+    pub depth: usize,
 }
 
 /// A function to allocate. The first block is the entry: it has no predecessor, and no value is
@@ -157,6 +168,8 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// The instructions of all blocks.
     pub instructions: Vec<Instruction>,
+    /// Its prologue and epilogue.
+    pub frame: Frame,
 }
 
 impl Function {
@@ -167,6 +180,7 @@ impl Function {
             class,
             pinned: false,
             origin: Origin::Computed,
+            prices: None,
         });
         Value::new(self.values.len() - 1)
     }
@@ -188,6 +202,19 @@ impl Function {
     pub fn walk(&self) -> impl Iterator<Item = (usize, &Instruction, &Block)> {
         let of = |block| Iterator::zip(Block::positions(block), std::iter::repeat(block));
         (self.blocks.iter().flat_map(of)).map(|(at, block)| (at, &self.instructions[at], block))
+    }
+
+    /// For a copy between a pinned value and another one, the pinned register and the other value.
+    /// If both are in that register, both stay there.
+    pub(crate) fn pinned_copy(&self, instruction: &Instruction) -> Option<(Register, Value)> {
+        let ([to, from], true) = (&instruction.operands[..], instruction.is_copy) else {
+            return None;
+        };
+        match [to, from].map(|operand| self.values[operand.value].pinned) {
+            [true, false] => Some((to.allowed.first()?, from.value)),
+            [false, true] => Some((from.allowed.first()?, to.value)),
+            _ => None,
+        }
     }
 
     /// The registers that every allocation writes: the clobbered and the pinned ones.

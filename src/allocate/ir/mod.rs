@@ -3,6 +3,8 @@
 mod allocation;
 mod function;
 mod liveness;
+mod prices;
+mod regions;
 mod register;
 mod sequence;
 pub(super) mod surroundings;
@@ -15,7 +17,8 @@ pub use function::{
     Block, Declaration, Function, Instruction, MAX_INSTRUCTIONS, Operand, Origin, Role, Value,
 };
 pub use liveness::{LiveSet, Liveness};
+pub use prices::{Frame, Need, Objective, Padding, Price, Prices, Surcharge, ValuePrices};
 pub(crate) use register::MAX_REGISTERS;
 pub use register::{Register, Registers};
 pub use sequence::Operation;
-pub use target::{Prices, Target};
+pub use target::Target;

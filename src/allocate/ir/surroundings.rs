@@ -1,6 +1,7 @@
 //! What is live around each instruction, in the form that allocators ask for.
 
-use super::{Function, LiveSet, Liveness, Operand, Registers, Role, Value};
+use super::{Function, Instruction, LiveSet, Liveness, Operand, Registers, Role, Value};
+use rustc_hash::FxHashMap;
 
 /// One thing for each of the two times at which an instruction needs registers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -86,9 +87,27 @@ pub(crate) struct Surroundings {
     pub busy: Phases<Registers>,
     /// Whether the source of a copy is still live after it.
     pub source_survives: bool,
+    /// The values that a copy may have left in a busy register, each with those registers.
+    shared: Vec<(Value, Phases<Registers>)>,
 }
 
 impl Surroundings {
+    /// The busy registers in which a value can be all the same, beside an equal pinned one. It can
+    /// stay in them, but not enter.
+    pub fn shared(&self, value: Value) -> Phases<Registers> {
+        let found = self.shared.iter().find(|pair| pair.0 == value);
+        found.map_or(Phases::default(), |pair| pair.1)
+    }
+
+    /// The other busy registers.
+    pub fn barred(&self, value: Value) -> Phases<Registers> {
+        let shared = self.shared(value);
+        Phases {
+            reading: self.busy.reading - shared.reading,
+            writing: self.busy.writing - shared.writing,
+        }
+    }
+
     /// Whether a value that is not pinned is live into the instruction.
     pub fn is_live(&self, value: Value) -> bool {
         self.live.iter().any(|live| live.value == value)
@@ -122,7 +141,54 @@ impl Surroundings {
             liveness.live_out(function, block, &mut live);
             Self::of_block(function, block, &mut live)
         };
-        (0..function.blocks.len()).flat_map(of_block).collect()
+        let mut all: Vec<Self> = (0..function.blocks.len()).flat_map(of_block).collect();
+        let copies = function.instructions.iter();
+        let copies = copies.filter_map(|instruction| function.pinned_copy(instruction));
+        let mut partners: FxHashMap<Value, Registers> = FxHashMap::default();
+        copies.for_each(|(register, value)| partners.entry(value).or_default().insert(register));
+        for block in &function.blocks {
+            // Pinned values seldom pass between blocks, so a guess on the safe side will do.
+            let live = all[block.instructions.start].values();
+            let mut shares = (live.filter_map(|v| Some((v, *partners.get(&v)?)))).collect();
+            for at in block.positions() {
+                all[at].follow_shares(function, &function.instructions[at], &mut shares);
+            }
+        }
+        all
+    }
+
+    /// Takes note of the registers that values may share before the instruction, and updates them.
+    fn follow_shares(
+        &mut self,
+        function: &Function,
+        instruction: &Instruction,
+        shares: &mut Vec<(Value, Registers)>,
+    ) {
+        let pinned = |is_chosen: fn(Role) -> bool| -> Registers {
+            let operands = instruction.operands.iter();
+            let chosen = operands.filter(|o| is_chosen(o.role) && function.values[o.value].pinned);
+            chosen.flat_map(|operand| operand.allowed.iter()).collect()
+        };
+        let copy = function.pinned_copy(instruction);
+        if let Some((_, value)) = copy.filter(|copy| shares.iter().all(|s| s.0 != copy.1)) {
+            shares.push((value, Registers::EMPTY));
+        }
+        shares.retain_mut(|(value, registers)| {
+            let reading = (*registers & self.busy.reading) - pinned(|role| role == Role::EarlyDef);
+            let mut writing = match instruction.writes().any(|result| result.value == *value) {
+                true => Registers::EMPTY,
+                false => reading - pinned(Role::writes) - instruction.clobbers,
+            };
+            if let Some((register, _)) = copy.filter(|copy| copy.1 == *value) {
+                writing.insert(register);
+            }
+            *registers = writing & self.busy.writing;
+            let writing = *registers;
+            if !(reading | writing).is_empty() {
+                self.shared.push((*value, Phases { reading, writing }));
+            }
+            !writing.is_empty()
+        });
     }
 
     /// Of each instruction of a block, in order. `live` starts as what is live out of it.
@@ -180,6 +246,7 @@ impl Surroundings {
                     writing,
                 },
                 source_survives,
+                shared: Vec::new(),
             });
         }
         all.reverse();

@@ -1,7 +1,6 @@
 //! A machine: its registers, its calling convention and its prices. See docs/targets.md.
 
-use super::{MAX_REGISTERS, Register, Registers};
-use crate::core::Cost;
+use super::{MAX_REGISTERS, Objective, Prices, Register, Registers};
 use crate::{Error, Result, files};
 use itertools::Itertools;
 use serde::de::IgnoredAny;
@@ -21,34 +20,6 @@ const BUNDLED: &[(&str, &str)] = bundled![
 ];
 /// The version of the target files' format.
 const FORMAT: u32 = 1;
-/// With the clamp on frequencies, this keeps costs below 1e12.
-const MAX_PRICE: Cost = 100;
-
-/// What each kind of overhead costs, each time that it runs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub struct Prices {
-    /// Whether costs count by frequency. If not, they measure code size.
-    pub weighted: bool,
-    /// A value from its slot into a register.
-    pub load: Cost,
-    /// A value from a register into its slot.
-    pub store: Cost,
-    /// A value into another register, by a move or by a copy that stays.
-    pub copy: Cost,
-    /// The same for each value in a cycle of moves.
-    pub swap: Cost,
-    /// A constant's definition, repeated.
-    pub rematerialize: Cost,
-    /// An operand that is read or written in its slot. A tied one pays twice.
-    pub fold: Cost,
-    /// Saving and restoring one callee-saved register, once for each entry.
-    pub callee_saved: Cost,
-    /// An operand outside its preferred registers.
-    pub preference: Cost,
-    /// A pair of operands that are not in consecutive registers.
-    pub unpaired: Cost,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -59,6 +30,7 @@ struct File {
     #[serde(default)]
     classes: BTreeMap<String, Vec<String>>,
     prices: Prices,
+    size: Option<Prices>,
     /// The readers parse these two sections themselves.
     #[serde(rename = "text")]
     _text: Option<IgnoredAny>,
@@ -89,8 +61,12 @@ pub struct Target {
     pub callee_saved: Registers,
     /// The registers that readers give to values that are not pinned.
     pub allocatable: Registers,
+    /// What the prices measure.
+    pub objective: Objective,
     /// The prices.
     pub prices: Prices,
+    /// Those of the other objective.
+    other_prices: Prices,
     /// The file's text, from which each reader takes its own section.
     pub source: String,
 }
@@ -111,6 +87,9 @@ impl Target {
         if !changes.is_empty() {
             let fault = |why| Error::Input(format!("target `{spelling}`: {why}"));
             target.prices = target.prices.with(&changes).map_err(fault)?;
+            // The order of prices may not allow the same change in bytes.
+            let bytes = target.other_prices;
+            target.other_prices = bytes.with(&changes).unwrap_or(bytes);
             // A results folder knows a target by its text.
             target.source += &format!("\n# {}\n", changes.join(" "));
         }
@@ -222,6 +201,8 @@ impl Target {
             return fault(name, format!("two banks or classes are named `{name}`"));
         } else if let Some(reason) = file.prices.fault() {
             return fault("[prices]", reason);
+        } else if let Some(reason) = file.size.and_then(|bytes| bytes.fault()) {
+            return fault("[size]", reason);
         }
         let mut target = Self {
             name: file.name,
@@ -229,7 +210,12 @@ impl Target {
             classes: BTreeMap::new(),
             callee_saved: Registers::EMPTY,
             allocatable: Registers::all(names.len()),
+            objective: Objective::Speed,
             prices: file.prices,
+            other_prices: Prices {
+                weighted: false,
+                ..file.size.unwrap_or(file.prices)
+            },
             source: source.to_owned(),
             names,
         };
@@ -272,6 +258,14 @@ impl Target {
         Ok(self)
     }
 
+    /// The same machine with the prices of this objective.
+    pub fn for_objective(mut self, objective: Objective) -> Self {
+        if std::mem::replace(&mut self.objective, objective) != objective {
+            std::mem::swap(&mut self.prices, &mut self.other_prices);
+        }
+        self
+    }
+
     /// The number of registers in all banks.
     pub fn register_count(&self) -> usize {
         self.names.len()
@@ -294,50 +288,5 @@ impl Target {
     pub fn bank_of(&self, registers: Registers) -> Registers {
         let bank = self.banks.iter().find(|&&bank| registers.is_subset(bank));
         bank.copied().unwrap_or_default()
-    }
-}
-
-impl Prices {
-    /// The same but for each `price=N`.
-    fn with(self, changes: &[&str]) -> Result<Self, String> {
-        let mut table = toml::Table::try_from(self).expect("prices are plain data");
-        for (key, value) in changes.iter().filter_map(|change| change.split_once('=')) {
-            let numbers = table.iter().filter(|entry| entry.1.is_integer());
-            let known = numbers.map(|entry| entry.0.as_str()).collect_vec();
-            if !known.contains(&key) {
-                return Err(Error::unknown("price", key, &known).to_string());
-            }
-            let number: u32 =
-                (value.parse()).map_err(|_| format!("`{value}` is not a whole number"))?;
-            table[key] = number.into();
-        }
-        let changed: Self = table.try_into().expect("only numbers have changed");
-        changed.fault().map_or(Ok(changed), Err)
-    }
-
-    fn fault(&self) -> Option<String> {
-        let Self {
-            load,
-            store,
-            copy,
-            swap,
-            rematerialize,
-            fold,
-            callee_saved,
-            preference,
-            unpaired,
-            ..
-        } = *self;
-        if [load, store, swap, fold, callee_saved, preference, unpaired]
-            .iter()
-            .any(|&price| price > MAX_PRICE)
-        {
-            Some(format!("a price may be {MAX_PRICE} at most"))
-        } else if copy > swap || copy > rematerialize || rematerialize > load {
-            // The exact models take a copy for the cheapest way into a register.
-            Some("prices must keep copy <= swap and copy <= rematerialize <= load".into())
-        } else {
-            None
-        }
     }
 }

@@ -1,11 +1,22 @@
 //! The rules that a function must keep before any allocator sees it.
 
 use super::{
-    Function, Instruction, Liveness, MAX_INSTRUCTIONS, Operand, Origin, Value, size_limit,
+    Function, Instruction, Liveness, MAX_INSTRUCTIONS, Operand, Origin, Role, Surcharge, Value,
+    size_limit,
 };
 
 /// The most values that may be live into a block, summed over a function's blocks.
 const MAX_LIVE: usize = 20_000_000;
+
+/// Whether a surcharge's operands exist, and those that it compares are always in registers.
+fn fits(surcharge: &Surcharge, instruction: &Instruction) -> bool {
+    let is_plain = |position: usize, role| {
+        (instruction.operands.get(position)).is_some_and(|o| o.role == role && !o.foldable)
+    };
+    (surcharge.within.iter()).all(|pair| pair.0 < instruction.operands.len())
+        && (surcharge.over.iter())
+            .all(|&input| is_plain(0, Role::Def) && is_plain(input, Role::Use))
+}
 
 impl Function {
     /// Checks the rules that the documentation of its types states. Allocators rely on them.
@@ -29,6 +40,9 @@ impl Function {
                 }
                 () if !reached => "is never reached",
                 () if block.successors.contains(&0) => "jumps to the entry",
+                () if block.depth > self.frame.regions.len() => {
+                    "is in a region that the frame lacks"
+                }
                 () => continue,
             };
             return Err((
@@ -36,9 +50,20 @@ impl Function {
                 format!("block {} {fault}", block.name),
             ));
         }
+        let runs = (0..=self.frame.regions.len()).map(|depth| self.frame_frequency(depth));
+        if !runs.rev().is_sorted() {
+            return Err((0, "a region runs more often than one around it".into()));
+        }
         let mut definitions = vec![0; self.values.len()];
         for (at, instruction, block) in self.walk() {
             let is_stuck = at + 1 == block.instructions.end || self.instructions[at + 1].glued;
+            if !instruction
+                .surcharges
+                .iter()
+                .all(|each| fits(each, instruction))
+            {
+                return Err((at, "a surcharge names the wrong operands".into()));
+            }
             for operand in &instruction.operands {
                 definitions[operand.value] += usize::from(operand.role.writes());
                 if let Some(fault) =
@@ -107,6 +132,9 @@ impl Function {
         Some(match () {
             () if operand.allowed.is_empty() => "has no register that the instruction accepts",
             () if !operand.allowed.is_subset(declaration.class) => "is asked for outside its class",
+            () if declaration.prices.is_some_and(|own| !own.are_in_order()) => {
+                "has a price that a detour would beat"
+            }
             () if operand.foldable && (declaration.pinned || instruction.is_copy) => {
                 "cannot be folded"
             }

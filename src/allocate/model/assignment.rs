@@ -54,7 +54,10 @@ impl<'a> Assignment<'a> {
         let mut split = Split::new(vars, &value_of, Naming::Open);
         split.narrow_roots();
         let mut paid = Registers::all(vars.target.register_count());
-        for Saves { optional, saved } in &vars.saves {
+        for Saves {
+            optional, saved, ..
+        } in &vars.saves
+        {
             // Of a class's registers, those that the most nodes accept are the ones paid for.
             let refusals = |&register: &Register| {
                 split

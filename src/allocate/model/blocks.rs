@@ -3,13 +3,11 @@
 use super::builder::{Builder, Cursor};
 use super::shape::Shape;
 use super::state::{Change, Moment, Phase, Start, State};
-use super::variables::{Saves, Variables};
-use crate::allocate::cost::ENTRY;
+use super::variables::Variables;
 use crate::allocate::ir::surroundings::Surroundings;
-use crate::allocate::{Function, LiveSet, Registers, Target, Value};
+use crate::allocate::{Function, LiveSet, Target, Value};
 use crate::mip::Model;
 use good_lp::Expression;
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 /// The last state of each value that is live out of a block.
@@ -28,43 +26,10 @@ impl<'a> Builder<'a> {
         builder.order_alike_registers();
         let exits = builder.add_blocks(&predecessors, &surroundings);
         builder.add_edges(&predecessors, &exits);
+        builder.place_frame();
         builder.vars.surroundings = surroundings;
         builder.vars.charges = builder.rows.charges;
         (builder.rows.model, builder.vars)
-    }
-
-    /// A callee-saved register is paid for once, and the registers of a class in order.
-    fn add_saves(&mut self) {
-        let (target, written) = (self.vars.target, self.vars.function.always_written());
-        let (costs, rows) = (&self.vars.costs, &mut self.rows);
-        for register in (target.callee_saved & written).iter() {
-            rows.model.constant += costs.save(Registers::only(register), ENTRY);
-        }
-        for &class in &self.vars.shape.classes {
-            let optional = (class & target.callee_saved & target.allocatable) - written;
-            let cost = costs.save(optional, ENTRY);
-            let save = |register| rows.model.binary(format!("saved_{register}"), cost);
-            let saved = optional.iter().map(save).collect_vec();
-            rows.order(&saved);
-            self.vars.saves.push(Saves { optional, saved });
-        }
-    }
-
-    /// With one register to a class, the order holds among those that nothing tells apart.
-    fn order_alike_registers(&mut self) {
-        let function = self.vars.function;
-        // Pairs tell all registers apart.
-        let has_pairs = function.instructions.iter().any(|i| i.pair.is_some());
-        if has_pairs || !self.vars.shape.names_registers() {
-            return;
-        }
-        for alike in Shape::interchangeable(function, self.vars.target).classes {
-            let saves = alike.iter().map(|register| &self.vars.saves[register]);
-            let saved = saves.clone().flat_map(|saves| saves.saved.iter().copied());
-            self.rows.order(&saved.collect_vec());
-            let optional = saves.flat_map(|saves| saves.optional.iter()).collect();
-            self.vars.paid_in_order.push(optional);
-        }
     }
 
     /// A block with one predecessor goes on with its states, and a join starts new ones.
@@ -89,6 +54,10 @@ impl<'a> Builder<'a> {
                 }
             }
             self.add_instructions(surroundings);
+            if !self.work.is_empty() {
+                let (work, cost) = (std::mem::take(&mut self.work), self.vars.costs.jump(index));
+                self.vars.jumps.insert(index, self.rows.jump(work, cost));
+            }
             self.vars.liveness.live_out(function, index, &mut live);
             let last = |&value: &Value| (value, self.cursors[value].state);
             exits[index] = live.members().iter().map(last).collect();

@@ -30,6 +30,16 @@ impl Cursor {
     }
 }
 
+/// What the walk has found to use the frame. Each expression is above 0 if it does.
+#[derive(Default)]
+pub(super) struct FrameUses {
+    /// By depth, but for the innermost.
+    pub by_depth: Vec<Vec<Expression>>,
+    pub slots: Vec<Expression>,
+    /// The variables for a frame that is further out, each with its depth and what it pays for.
+    pub outer: Vec<(Variable, usize, Expression)>,
+}
+
 pub(crate) struct Builder<'a> {
     pub(super) rows: Writer,
     pub vars: Variables<'a>,
@@ -37,6 +47,9 @@ pub(crate) struct Builder<'a> {
     pub cursors: Vec<Cursor>,
     /// The block at hand.
     pub block: usize,
+    /// What is above 0 if the block at hand is not idle. Kept only if its jump is at stake.
+    pub work: Vec<Expression>,
+    pub(super) frame: FrameUses,
     /// The capacity rows so far, since neighboring instructions repeat many.
     pub capacities: FxHashSet<(Vec<usize>, usize)>,
 }
@@ -64,6 +77,10 @@ impl<'a> Builder<'a> {
             changes: vec![Default::default(); function.instructions.len()],
             folds: FxHashMap::default(),
             saves: Vec::new(),
+            outside: Vec::new(),
+            pairs: Vec::new(),
+            jumps: FxHashMap::default(),
+            surcharges: FxHashMap::default(),
             links: Vec::new(),
             moments: Vec::new(),
             paid_in_order: Vec::new(),
@@ -74,6 +91,8 @@ impl<'a> Builder<'a> {
             vars,
             cursors: vec![Cursor::default(); function.values.len()],
             block: 0,
+            work: Vec::new(),
+            frame: FrameUses::default(),
             capacities: FxHashSet::default(),
         }
     }
@@ -118,13 +137,21 @@ impl<'a> Builder<'a> {
             }
             Origin::Constant | Origin::Argument => self.rows.once(&state),
         }
+        self.note_registers(&state);
         self.vars.states.push(state);
         self.vars.states.len() - 1
     }
 
+    /// Notes that the block at hand is not idle as far as this is above 0.
+    pub fn note_work(&mut self, work: impl FnOnce() -> Expression) {
+        if self.vars.costs.jump(self.block) > 0 {
+            self.work.push(work());
+        }
+    }
+
     /// Notes that state `to` has the register of `from`, unless `paid` for a move.
     pub fn link(&mut self, from: usize, to: usize, paid: Expression) {
-        if self.vars.shape.sees_copies && self.vars.costs.charges_copies() {
+        if self.vars.shape.sees_copies {
             self.vars.links.push(Link { from, to, paid });
         }
     }

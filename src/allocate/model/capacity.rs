@@ -6,7 +6,6 @@
 
 use super::builder::Builder;
 use super::state::Occupant;
-use super::variables::Saves;
 use crate::allocate::Registers;
 use good_lp::Variable;
 use itertools::Itertools;
@@ -48,7 +47,7 @@ impl Builder<'_> {
                     .clone()
                     .fold(Registers::EMPTY, |room, (_, registers)| room | registers);
                 // Each value counts once, so the row cannot bind unless they outnumber the free registers.
-                if states.clone().count() > (room - self.optional_saves(room).optional).len() {
+                if states.clone().count() > (room - self.optional_saves(room).0).len() {
                     let variables = states.flat_map(|(state, _)| state.variables());
                     self.confine(variables.collect(), room);
                 }
@@ -57,17 +56,14 @@ impl Builder<'_> {
     }
 
     /// The callee-saved registers of `room` that cost extra, and how many of their classes are paid for.
-    fn optional_saves(&self, room: Registers) -> Saves {
-        let mut all = Saves {
-            optional: Registers::EMPTY,
-            saved: Vec::new(),
-        };
+    fn optional_saves(&self, room: Registers) -> (Registers, Vec<Variable>) {
+        let (mut optional, mut saved) = (Registers::EMPTY, Vec::new());
         for class in &self.vars.saves {
             let inside = class.optional & room;
-            all.optional = all.optional | inside;
-            all.saved.extend(&class.saved[..inside.len()]);
+            optional = optional | inside;
+            saved.extend(&class.at_depth(self.depth())[..inside.len()]);
         }
-        all
+        (optional, saved)
     }
 
     /// One row for each set that some variable is confined to, and one for all together.
@@ -81,7 +77,7 @@ impl Builder<'_> {
     }
 
     fn confine(&mut self, variables: Vec<Variable>, room: Registers) {
-        let Saves { optional, saved } = self.optional_saves(room);
+        let (optional, saved) = self.optional_saves(room);
         let free = (room - optional).len();
         let columns = variables
             .iter()

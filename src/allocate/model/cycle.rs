@@ -74,9 +74,7 @@ impl Cycle {
     }
 
     fn surcharge(&self, vars: &Variables) -> u64 {
-        let each =
-            |&shift: &Shift| vars.costs.swap(self.at, shift.value) - self.copy_cost(vars, shift);
-        self.shifts.iter().map(each).sum()
+        vars.costs.cycle(self.at) * self.shifts.len() as u64
     }
 
     /// Adds the cycle's variables and rows to a model of single registers.

@@ -6,8 +6,8 @@
 
 use super::state::{Change, Phase, Start, Stored};
 use super::timeline::Timeline;
-use super::variables::{Saves, Variables};
-use crate::allocate::{Allocation, Location, Register, Registers, Value};
+use super::variables::{Pairs, Saves, Variables};
+use crate::allocate::{Allocation, Location, Move, Register, Registers, Step, Value};
 use crate::mip::Model;
 use good_lp::{IntoAffineExpression, Variable};
 use rustc_hash::FxHashSet;
@@ -22,6 +22,8 @@ struct Stay {
     changes_register: bool,
     /// Whether its slot is up to date, or will be before its next definition or the block's end.
     stored: bool,
+    /// That of its block.
+    depth: usize,
 }
 
 /// Where a state has its value.
@@ -42,6 +44,8 @@ struct Observer<'a> {
     current: Vec<usize>,
     /// By value: the states that a store would move up through.
     since_definition: Vec<Vec<usize>>,
+    /// That of the block at hand.
+    depth: usize,
 }
 
 impl Observer<'_> {
@@ -51,6 +55,7 @@ impl Observer<'_> {
             register: self.timeline.register(value),
             changes_register: false,
             stored: self.timeline.is_stored(value),
+            depth: self.depth,
         };
         self.since_definition[value].push(state);
     }
@@ -68,6 +73,7 @@ impl Observer<'_> {
     fn follow_block(&mut self, index: usize) {
         let positions = self.vars.function.blocks[index].positions();
         self.timeline.enter(index);
+        self.depth = self.vars.function.blocks[index].depth;
         for &change in &self.vars.changes[positions.start][Phase::Entry as usize] {
             // After a single predecessor, its last state goes on.
             if self.vars.states[change.state].start == Start::Join {
@@ -120,9 +126,34 @@ fn follow(vars: &Variables, allocation: &Allocation) -> (Vec<Stay>, Registers) {
         stays: vec![Stay::default(); vars.states.len()],
         current: vec![0; function.values.len()],
         since_definition: vec![Vec::new(); function.values.len()],
+        depth: 0,
     };
     (0..function.blocks.len()).for_each(|block| observer.follow_block(block));
+    // A constant can linger in a callee-saved register beyond the frame, but is not read there.
+    let frame = frame_depth(vars, allocation);
+    for stay in observer.stays.iter_mut().filter(|stay| stay.depth < frame) {
+        stay.register
+            .take_if(|held| vars.target.callee_saved.contains(*held));
+    }
     (observer.stays, observer.timeline.written)
+}
+
+/// The least depth at which the allocation uses a slot, or a callee-saved register for a value.
+fn frame_depth(vars: &Variables, allocation: &Allocation) -> usize {
+    let is_saved = |r: Option<Register>| r.is_some_and(|r| vars.target.callee_saved.contains(r));
+    let uses = vars.function.walk().filter(|&(at, instruction, _)| {
+        let Step { moves, operands } = &allocation.steps[at];
+        let placed = instruction.operands.iter().zip(operands);
+        let mut free = placed.filter(|pair| !vars.function.values[pair.0.value].pinned);
+        free.any(|(_, &place)| place == Location::Memory || is_saved(place.register()))
+            || moves.iter().any(|shift| match shift {
+                Move::Load(..) | Move::Store(..) => true,
+                _ => is_saved(shift.source()) || is_saved(shift.destination()),
+            })
+    });
+    uses.fold(vars.costs.innermost(), |least, (.., block)| {
+        least.min(block.depth)
+    })
 }
 
 /// By state. Each comes after the state before it.
@@ -200,19 +231,39 @@ pub(crate) fn encode(vars: &Variables, model: &Model, allocation: &Allocation) -
         );
     }
     let written: Registers = written.iter().map(|register| names[register]).collect();
-    for Saves { optional, saved } in &vars.saves {
+    for Saves {
+        optional, saved, ..
+    } in &vars.saves
+    {
         for (earlier, &saved) in saved.iter().enumerate() {
             set(saved, (written & *optional).len() > earlier);
         }
     }
-    for (due, excesses) in &vars.charges {
-        let excesses = excesses
-            .iter()
-            .map(|excess| model.evaluate(excess, &vector));
-        vector[model.position(*due)] = excesses.fold(0.0, f64::max);
+    for Pairs {
+        padding,
+        begun,
+        odd,
+    } in &vars.pairs
+    {
+        let saved = (written | vars.function.always_written()) & vars.target.callee_saved;
+        let count = (saved & padding.registers).len() + padding.others;
+        set(*odd, count % 2 == 1);
+        (begun.iter().enumerate()).for_each(|(earlier, &pair)| set(pair, count > 2 * earlier));
     }
+    raise_charges(vars, model, &mut vector);
     charge_hidden_copies(vars, model, &places, &mut vector);
+    // A hidden copy keeps a jump.
+    raise_charges(vars, model, &mut vector);
     vector
+}
+
+/// Each charge depends only on those before it.
+fn raise_charges(vars: &Variables, model: &Model, vector: &mut [f64]) {
+    for (due, excesses) in &vars.charges {
+        let (column, excesses) = (model.position(*due), excesses.iter());
+        let excesses = excesses.map(|excess| model.evaluate(excess, vector));
+        vector[column] = excesses.fold(vector[column], f64::max);
+    }
 }
 
 /// No row makes a copy inside a class due, but cuts may.
@@ -224,7 +275,8 @@ fn charge_hidden_copies(vars: &Variables, model: &Model, places: &[Place], vecto
         if moves && model.evaluate(&link.paid, vector) == 0.0 {
             let terms = (&link.paid).linear_coefficients().map(|(due, _)| due);
             let columns = terms.filter(|due| charges.contains(due));
-            if let Some(column) = columns.map(|due| model.position(due)).min() {
+            let price = |&column: &usize| (model.columns[column].cost as u64, column);
+            if let Some(column) = columns.map(|due| model.position(due)).min_by_key(price) {
                 vector[column] = 1.0;
             }
         }

@@ -1,7 +1,6 @@
-//! One instruction's part of the model: the decisions before it, its operands, and what it costs.
+//! One instruction's part of the model: the decisions before it, and its operands.
 
 use super::builder::{Builder, Cursor};
-use super::rows::CopyPlaces;
 use super::shape::Points;
 use super::state::{Occupant, Phase, Placed, Start, State, Stored};
 use crate::allocate::ir::surroundings::{Live, Surroundings};
@@ -33,12 +32,12 @@ impl Builder<'_> {
             .reads()
             .filter(|operand| operand.value == live.value);
         let demands = operands.clone().filter(|operand| !operand.foldable);
-        let class = function.values[live.value].class - around.busy.reading;
+        let class = function.values[live.value].class - around.barred(live.value).reading;
         let open = demands.fold(class, |open, operand| open & operand.allowed);
         // Only an operand can leave its register between the reads and the writes.
         let can_leave = operands.next().is_some() && !self.vars.shape.exclusive;
         match live.survives && !can_leave {
-            true => open - instruction.clobbers - around.busy.writing,
+            true => open - instruction.clobbers - around.barred(live.value).writing,
             false => open,
         }
     }
@@ -58,10 +57,15 @@ impl Builder<'_> {
             let is_clobbered = group.iter().any(|next| !(class & next.clobbers).is_empty());
             let decides = may_load || is_clobbered || (is_touched && points == Points::Needed);
             if decides && !instruction.glued {
-                self.arrive(value, at, self.readable(at, around, live), may_load);
+                let (registers, shared) = (self.readable(at, around, live), around.shared(value));
+                self.arrive(value, at, registers, shared.reading, may_load);
             } else if is_touched && !self.cursors[value].is_resting {
                 // Leaving a register takes no move, so a glued instruction allows it too.
-                self.depart(value, Phase::Read.at(at), class - around.busy.reading);
+                self.depart(
+                    value,
+                    Phase::Read.at(at),
+                    class - around.barred(value).reading,
+                );
             }
         }
     }
@@ -82,7 +86,8 @@ impl Builder<'_> {
                 continue;
             }
             let registers = match operand.role {
-                Role::Def => operand.allowed - around.busy.writing,
+                Role::Def => operand.allowed - around.barred(operand.value).writing,
+                Role::Tied => operand.allowed - around.barred(operand.value).union(),
                 _ => operand.allowed - around.busy.union(),
             };
             self.add_result(at, operand, registers, place);
@@ -94,10 +99,7 @@ impl Builder<'_> {
         self.add_capacities(&readers, self.vars.banks_counted_at(at));
         self.add_capacities(&writers, self.vars.touched(instruction));
 
-        if let (true, [result, source]) = (instruction.is_copy, placed.as_slice()) {
-            self.add_copy(at, result, source, around);
-        }
-        self.add_preferences(at, &placed);
+        self.add_operand_costs(at, &placed, around);
     }
 
     fn occupant(&self, value: Value, registers: Registers) -> Occupant {
@@ -106,7 +108,7 @@ impl Builder<'_> {
     }
 
     /// Where a value is now.
-    fn place_of(&self, value: Value) -> Placed {
+    pub fn place_of(&self, value: Value) -> Placed {
         let declaration = &self.vars.function.values[value];
         if !declaration.pinned {
             let held = self.state(value).held.iter();
@@ -143,6 +145,7 @@ impl Builder<'_> {
             let f = self.rows.model.binary(format!("f_{at}_{position}"), cost);
             self.vars.folds.insert((at, position), f);
             placed.folded = Some(f);
+            self.note_slot(|| f.into());
         }
         if operand.role.reads() && !declaration.pinned {
             let state = &self.vars.states[self.cursors[operand.value].state];
@@ -160,7 +163,7 @@ impl Builder<'_> {
         }
         let survivor = |value: Value| {
             let registers =
-                function.values[value].class - instruction.clobbers - around.busy.writing;
+                function.values[value].class - instruction.clobbers - around.barred(value).writing;
             let is_read = instruction.reads().any(|operand| operand.value == value);
             if is_read && !self.vars.shape.exclusive {
                 self.depart(value, Phase::Write.at(at), registers);
@@ -205,43 +208,5 @@ impl Builder<'_> {
             folded: placed.folded,
             ..self.place_of(value)
         };
-    }
-
-    fn add_copy(&mut self, at: usize, result: &Placed, source: &Placed, around: &Surroundings) {
-        let mut reads = self.vars.function.instructions[at].reads();
-        let survivor = reads.next().filter(|_| around.source_survives);
-        let source_after = survivor.map(|operand| self.place_of(operand.value));
-        let copy = CopyPlaces {
-            result,
-            source,
-            source_after: &source_after.unwrap_or_default(),
-        };
-        let mut paid = Expression::default();
-        for class in result.classes() {
-            let registers = self.vars.shape.classes[class];
-            let cost = self.vars.costs.kept_copy_into(at, registers);
-            paid += match self.vars.shape.sees_copies && registers.len() > 1 {
-                true => self.rows.hidden_copy(&copy, class, cost),
-                false => self.rows.copy(&copy, class, cost),
-            };
-        }
-        if let Some((from, to)) = source.state.zip(result.state) {
-            self.link(from, to, paid);
-        }
-    }
-
-    /// Only a model that names registers sees a pair.
-    fn add_preferences(&mut self, at: usize, placed: &[Placed]) {
-        let (instruction, costs) = (&self.vars.function.instructions[at], &self.vars.costs);
-        let classes = &self.vars.shape.classes;
-        for (position, operand) in instruction.operands.iter().enumerate() {
-            let is_other = |class: usize| (classes[class] & operand.preferred).is_empty();
-            let cost = costs.missed_preference(at, position);
-            self.rows.preference(&placed[position], is_other, cost);
-        }
-        if let Some([first, second]) = instruction.pair.filter(|_| self.vars.shape.is_exact()) {
-            self.rows
-                .unpaired(&placed[first], &placed[second], costs.unpaired(at));
-        }
     }
 }

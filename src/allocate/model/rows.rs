@@ -37,6 +37,16 @@ impl Writer {
         self.charge("load", cost, [after.y() - before.y()]);
     }
 
+    /// A load into dearer classes costs the difference.
+    pub fn dear_load(&mut self, before: &State, dearer: Expression, cost: Cost) {
+        self.charge("dear_load", cost, [dearer - before.y()]);
+    }
+
+    /// So does a copy into a cheaper class, if the value has not come from one.
+    pub fn dear_source(&mut self, cheaper: Expression, from_cheaper: Expression, cost: Cost) {
+        self.charge("dear_source", cost, [cheaper - from_cheaper]);
+    }
+
     /// Where no load may stand, a value in no register stays so.
     pub fn no_load(&mut self, before: &State, after: &State) {
         self.model
@@ -50,10 +60,13 @@ impl Writer {
 
     /// Where no move may stand, a value keeps its register or leaves it.
     pub fn stay(&mut self, before: &State, after: &State) {
-        for c in after.classes() {
-            self.model
-                .require("stay", constraint!(after.x(c) <= before.x(c)));
-        }
+        after.classes().for_each(|c| self.stay_in(before, after, c));
+    }
+
+    /// The same for one class, such as the register that a value shares with a pinned one.
+    pub fn stay_in(&mut self, before: &State, after: &State, c: usize) {
+        self.model
+            .require("stay", constraint!(after.x(c) <= before.x(c)));
     }
 
     /// A read finds its value in an allowed register, or is folded.
@@ -88,7 +101,7 @@ impl Writer {
         }
     }
 
-    /// A copy is free only if its source was in the result's register, and has left it.
+    /// A copy is free only if its source was in the result's register, and has left it or may share it.
     pub fn copy(&mut self, copy: &CopyPlaces, c: usize, cost: Cost) -> Expression {
         self.charge("copy", cost, [copy.excess(c)])
     }
@@ -108,6 +121,53 @@ impl Writer {
     pub fn unpaired(&mut self, first: &Placed, second: &Placed, cost: Cost) {
         let apart = first.classes().map(|r| first.x(r) - second.x(r + 1));
         self.charge("unpaired", cost, apart.chain([first.f(), second.f()]));
+    }
+
+    /// A result that is not over one of its inputs: in a class, as far as they have not left it.
+    pub fn apart(&mut self, result: &Placed, left: impl Fn(usize) -> Expression) -> Expression {
+        let in_class = |c| self.charge_by_variable("apart", 0, vec![result.x(c) - left(c)]);
+        result.classes().map(in_class).sum()
+    }
+
+    /// A surcharge is due for any misfit. Cuts can raise it.
+    pub fn surcharge(&mut self, misfits: Vec<Expression>, cost: Cost) -> Expression {
+        self.charge_by_variable("surcharge", cost, misfits)
+    }
+
+    /// A block that does any work keeps its jump.
+    pub fn jump(&mut self, work: Vec<Expression>, cost: Cost) -> Expression {
+        self.charge("jump", cost, work)
+    }
+
+    /// The frame stands outside of a region if it has any use there.
+    pub fn outside(&mut self, outside: Variable, uses: Vec<Expression>, cost: Cost) {
+        self.model.add_cost(&outside.into(), cost);
+        self.raise("outside", outside, uses);
+    }
+
+    /// What is paid for in the frame is then paid for outside too.
+    pub fn outer(&mut self, due: Variable, item: Expression, outside: Variable) {
+        self.raise("outer", due, vec![item + outside - 1]);
+    }
+
+    /// What is paid for outside of a region is paid for outside of the next, and at all.
+    pub fn nest(&mut self, outer: &[Variable], item: &Expression) {
+        let inner = outer.iter().skip(1).map(|&due| Expression::from(due));
+        for (&due, next) in outer.iter().zip(inner.chain([item.clone()])) {
+            self.model.require("nest", constraint!(due <= next));
+        }
+    }
+
+    /// The stack pointer moves if anything needs that.
+    pub fn setup(&mut self, needs: Vec<Expression>) -> Expression {
+        self.charge_by_variable("setup", 0, needs)
+    }
+
+    /// Saves that come in twos, and one more if they are odd, make whole pairs.
+    pub fn pairs(&mut self, saved: &[Variable], forced: usize, odd: Variable, begun: &[Variable]) {
+        let [saved, begun]: [Expression; 2] = [saved, begun].map(|all| all.iter().sum());
+        let saves = saved + forced as f64 + odd;
+        self.model.require("pairs", constraint!(saves == 2 * begun));
     }
 
     /// The values that are confined to a set of registers are at most its free ones and those paid for.
@@ -139,12 +199,12 @@ impl Writer {
 pub(super) struct CopyPlaces<'a> {
     pub result: &'a Placed,
     pub source: &'a Placed,
-    /// Nowhere if the source ends here.
+    /// Nowhere if the source ends here, or may share its register with the result.
     pub source_after: &'a Placed,
 }
 
 impl CopyPlaces<'_> {
-    fn excess(&self, c: usize) -> Expression {
+    pub fn excess(&self, c: usize) -> Expression {
         self.result.x(c) + self.source_after.x(c) - self.source.x(c)
     }
 }

@@ -1,6 +1,7 @@
 //! How finely a model tells registers and points apart.
 
 use crate::allocate::{Function, Liveness, Registers, Target, Value};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 /// Where a value can change its place.
@@ -67,14 +68,43 @@ impl Shape {
         Self::relaxed(classes)
     }
 
+    /// The same, but each class is split by the set that saves most surcharges in its bank.
+    pub fn by_encoding(function: &Function, target: &Target) -> Self {
+        let mut classes = Self::two_classes(target).classes;
+        let surcharges = function.instructions.iter().flat_map(|i| &i.surcharges);
+        let sets = surcharges.flat_map(|each| &each.within).map(|pair| pair.1);
+        let prices = function.values.iter().filter_map(|value| value.prices);
+        let plain = prices.map(|own| Registers::all(target.register_count()) - own.copy.dearer);
+        for &bank in &target.banks {
+            let parts = sets.clone().chain(plain.clone()).map(|set| set & bank);
+            let counts = parts
+                .filter(|&part| part != bank && !part.is_empty())
+                .counts();
+            let commonest = counts
+                .into_iter()
+                .max_by_key(|&(part, count)| (count, part));
+            refine(&mut classes, commonest.map_or(bank, |pair| pair.0));
+        }
+        (function.frame.save.iter()).for_each(|save| refine(&mut classes, save.dearer));
+        Self::relaxed(classes)
+    }
+
     /// Registers share a class only if nothing in the function tells them apart.
     pub fn interchangeable(function: &Function, target: &Target) -> Self {
         let mut classes = Self::two_classes(target).classes;
-        function
-            .values
-            .iter()
-            .for_each(|value| refine(&mut classes, value.class));
+        (function.frame.paddings.iter()).for_each(|each| refine(&mut classes, each.registers));
+        (function.frame.save.iter()).for_each(|save| refine(&mut classes, save.dearer));
+        for value in &function.values {
+            refine(&mut classes, value.class);
+            for price in value.prices.iter().flat_map(|own| [own.copy, own.fetch]) {
+                refine(&mut classes, price.dearer);
+            }
+        }
         for instruction in &function.instructions {
+            (instruction.copy_price.iter()).for_each(|price| refine(&mut classes, price.dearer));
+            for &(_, fitting) in instruction.surcharges.iter().flat_map(|each| &each.within) {
+                refine(&mut classes, fitting);
+            }
             refine(&mut classes, instruction.clobbers);
             for operand in &instruction.operands {
                 refine(&mut classes, operand.allowed);

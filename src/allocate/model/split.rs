@@ -11,12 +11,14 @@ use crate::allocate::{
     Allocation, Function, Location, Move, Origin, Register, Registers, Role, Value,
 };
 use crate::coalesce::{Affinity, Node};
-use good_lp::Variable;
+use crate::core::Cost;
+use good_lp::{Expression, IntoAffineExpression, Variable};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use std::collections::BTreeMap;
 
 /// A move or an operand, with nodes for registers.
+#[derive(Clone, Copy)]
 pub(crate) enum Use {
     Store(Value, Node),
     /// A copy if the two nodes get different registers.
@@ -57,9 +59,28 @@ struct Walk<'a> {
     held: BTreeMap<Value, Node>,
     /// By value.
     stored: Vec<bool>,
+    /// The callee-saved registers, if the block at hand is outside of the solution's frame.
+    unframed: Registers,
+    /// What a copy in that block costs beyond its price.
+    jump: Cost,
 }
 
 impl Walk<'_> {
+    fn is_paid(&self, charge: &Expression) -> bool {
+        let terms = charge.linear_coefficients();
+        terms.fold(charge.constant(), |sum, (x, a)| {
+            sum + a * (self.value_of)(x)
+        }) > 0.5
+    }
+
+    /// The registers that coalescing may give a value in the block at hand.
+    fn open(&self, value: Value) -> Registers {
+        let class = self.vars.function.values[value].class;
+        Some(class - self.unframed)
+            .filter(|rest| !rest.is_empty())
+            .unwrap_or(class)
+    }
+
     /// The registers that a state leaves the value, none if it is in none; and whether it is stored.
     fn decode(&self, Change { value, state }: Change) -> (Registers, bool) {
         let (state, value_of) = (&self.vars.states[state], self.value_of);
@@ -69,7 +90,7 @@ impl Walk<'_> {
                 self.vars.shape.classes[class]
             })
         } else if state.variables().map(value_of).sum::<f64>() > 0.5 {
-            self.vars.function.values[value].class
+            self.open(value)
         } else {
             Registers::EMPTY
         };
@@ -100,7 +121,7 @@ impl Walk<'_> {
     }
 
     /// The moves before an instruction, among them the parallel copy of the banks that it touches.
-    fn add_moves(&mut self, at: usize) {
+    fn add_moves(&mut self, at: usize, around: &Surroundings) {
         let (function, changes) = (
             self.vars.function,
             &self.vars.changes[at][Phase::Read as usize],
@@ -118,10 +139,7 @@ impl Walk<'_> {
             let banks = touched.fold(Registers::EMPTY, |banks, class| {
                 banks | self.vars.target.bank_of(class)
             });
-            let classes = self
-                .held
-                .keys()
-                .map(|&value| (value, function.values[value].class));
+            let classes = self.held.keys().map(|&value| (value, self.open(value)));
             next.extend(classes.filter(|pair| pair.1.is_subset(banks)));
         }
         for &change in changes {
@@ -136,15 +154,22 @@ impl Walk<'_> {
             self.stored[value] = stored;
             next.insert(value, registers);
         }
-        for (value, registers) in next {
+        for (value, mut registers) in next {
+            let shared = around.shared(value).reading;
+            if self.naming == Naming::Open && !(shared & registers).is_empty() {
+                // No move may enter a shared register, so the node goes on while it could be there.
+                let readable = self.vars.state_in(value, Phase::Read.at(at)).registers;
+                let is_evicted = around.survives(value) && shared.is_subset(instruction.clobbers);
+                if self.held.contains_key(&value) && !(shared & readable).is_empty() && !is_evicted
+                {
+                    continue;
+                }
+                registers = registers - shared;
+            }
             let last = self.held.remove(&value);
             if !registers.is_empty() {
-                let (v, weight) = (
-                    self.split.add_node(registers),
-                    self.vars
-                        .costs
-                        .copy(at, value, function.values[value].class, registers),
-                );
+                let (v, class) = (self.split.add_node(registers), function.values[value].class);
+                let weight = self.vars.costs.copy(at, value, class, registers) + self.jump;
                 self.held.insert(value, v);
                 self.split
                     .affinities
@@ -158,10 +183,10 @@ impl Walk<'_> {
     }
 
     /// Makes the held values and `others` interfere, and keeps the held ones out of `barred`.
-    fn add_clique(&mut self, barred: Registers, others: &[Node]) {
+    fn add_clique(&mut self, barred: impl Fn(Value) -> Registers, others: &[Node]) {
         let held = self.held.values().copied().collect_vec();
-        for &node in held.iter().filter(|node| !others.contains(node)) {
-            self.split.allowed[node] = self.split.allowed[node] - barred;
+        for (&value, &node) in self.held.iter().filter(|pair| !others.contains(pair.1)) {
+            self.split.allowed[node] = self.split.allowed[node] - barred(value);
         }
         self.split.cliques.push(
             held.into_iter()
@@ -190,7 +215,7 @@ impl Walk<'_> {
         let mut places = (0..instruction.operands.len())
             .map(|position| place(self, position))
             .collect_vec();
-        self.add_clique(around.busy.reading, &[]);
+        self.add_clique(|value| around.barred(value).reading, &[]);
         let reading = self.split.cliques.len() - 1;
         let is_tied = |value| {
             instruction
@@ -216,7 +241,7 @@ impl Walk<'_> {
             };
             self.restrict(node, operand.allowed);
             if operand.role.writes() {
-                self.restrict(node, operand.allowed - around.busy.writing);
+                self.restrict(node, operand.allowed - around.barred(operand.value).writing);
                 results.push(node);
             }
             if operand.role == Role::EarlyDef {
@@ -225,14 +250,61 @@ impl Walk<'_> {
             }
         }
         if instruction.writes().next().is_some() || !instruction.clobbers.is_empty() {
-            self.add_clique(instruction.clobbers | around.busy.writing, &results);
+            self.add_clique(
+                |value| instruction.clobbers | around.barred(value).writing,
+                &results,
+            );
+        }
+        if self.naming == Naming::Open {
+            self.add_short_forms(at, &places, around);
         }
         self.split
             .add_operands(function, &self.vars.costs, at, places);
     }
 
+    /// Affinities for the surcharges that the solution avoids, and for the jump that a copy would keep.
+    /// A node that has only the fitting registers stands for them all.
+    fn add_short_forms(
+        &mut self,
+        at: usize,
+        places: &[Result<Node, Location>],
+        around: &Surroundings,
+    ) {
+        let instruction = &self.vars.function.instructions[at];
+        if let (true, &[Ok(u), Ok(v)], weight @ 1..) = (instruction.is_copy, places, self.jump) {
+            self.split.affinities.push(Affinity { u, v, weight });
+        }
+        for (index, surcharge) in instruction.surcharges.iter().enumerate() {
+            if self.is_paid(&self.vars.surcharges[&(at, index)]) {
+                continue;
+            }
+            let weight = self.vars.costs.surcharge(at, index);
+            for &(position, fitting) in &surcharge.within {
+                let fitting = fitting & instruction.operands[position].allowed;
+                if let (Ok(v), false) = (
+                    places[position],
+                    fitting.is_subset(self.vars.target.callee_saved),
+                ) {
+                    let u = self.split.add_node(fitting);
+                    self.split.affinities.push(Affinity { u, v, weight });
+                }
+            }
+            let is_ending = |&&input: &&usize| !around.survives(instruction.operands[input].value);
+            let ending = surcharge.over.iter().filter(is_ending);
+            let pairs = ending.filter_map(|&input| places[0].ok().zip(places[input].ok()));
+            (self.split.affinities).extend(pairs.map(|(u, v)| Affinity { u, v, weight }));
+        }
+    }
+
     fn add_block(&mut self, index: usize) -> [BTreeMap<Value, Node>; 2] {
         let block = &self.vars.function.blocks[index];
+        let outside = self.vars.outside.get(block.depth);
+        self.unframed = match outside.is_some_and(|&outside| (self.value_of)(outside) < 0.5) {
+            true => self.vars.target.callee_saved,
+            false => Registers::EMPTY,
+        };
+        let is_idle = (self.vars.jumps.get(&index)).is_some_and(|jump| !self.is_paid(jump));
+        self.jump = Cost::from(is_idle) * self.vars.costs.jump(index);
         self.held.clear();
         self.settle(&self.vars.changes[block.instructions.start][Phase::Entry as usize]);
         let entry = self.held.clone();
@@ -240,7 +312,7 @@ impl Walk<'_> {
             let around = &self.vars.surroundings[at];
             // A result that nothing reads is gone.
             self.held.retain(|value, _| around.is_live(*value));
-            self.add_moves(at);
+            self.add_moves(at, around);
             self.add_instruction(at, around);
         }
         [entry, self.held.clone()]
@@ -328,6 +400,8 @@ impl Split {
             split,
             held: BTreeMap::new(),
             stored,
+            unframed: Registers::EMPTY,
+            jump: 0,
         };
         let ends = (0..function.blocks.len())
             .map(|index| walk.add_block(index))

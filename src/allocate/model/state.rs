@@ -102,6 +102,12 @@ impl State {
         self.x_variable(class).into_iter().sum()
     }
 
+    /// The sum of `x` over some classes.
+    pub fn x_in(&self, is_chosen: impl Fn(usize) -> bool) -> Expression {
+        let chosen = self.held.iter().filter(|&&(class, _)| is_chosen(class));
+        chosen.map(|&(_, x)| x).sum()
+    }
+
     pub fn x_variable(&self, class: usize) -> Option<Variable> {
         self.held
             .iter()

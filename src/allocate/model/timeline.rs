@@ -133,8 +133,13 @@ impl<'a> Timeline<'a> {
         }
         let operands = instruction.operands.iter();
         let placed = operands.zip(&self.allocation.steps[at].operands);
+        let source = self.function.pinned_copy(instruction);
+        let shared = source.filter(|&(register, value)| self.register(value) == Some(register));
         for (operand, &location) in placed.filter(|(operand, _)| operand.role.writes()) {
-            self.put(operand.value, location.register());
+            match shared.filter(|_| self.function.values[operand.value].pinned) {
+                Some((register, _)) => self.written.insert(register),
+                None => self.put(operand.value, location.register()),
+            }
             self.stored[operand.value] = location == Location::Memory
                 || self.function.values[operand.value].origin == Origin::Argument;
         }

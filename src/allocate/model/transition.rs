@@ -3,12 +3,23 @@
 use super::builder::{Builder, Cursor};
 use super::shape::Points;
 use super::state::{Moment, Phase, Start, State};
-use crate::allocate::{Registers, Value};
+use crate::allocate::{Origin, Registers, Value};
+use crate::core::Cost;
 use good_lp::Expression;
+use itertools::Itertools;
+use smallvec::SmallVec;
 
 impl Builder<'_> {
     /// A point of decision before an instruction: the value may be in any of `registers` next.
-    pub fn arrive(&mut self, value: Value, at: usize, registers: Registers, may_load: bool) {
+    /// It can only stay in the `shared` ones among them.
+    pub fn arrive(
+        &mut self,
+        value: Value,
+        at: usize,
+        registers: Registers,
+        shared: Registers,
+        may_load: bool,
+    ) {
         let (moment, before) = (Phase::Read.at(at), self.state(value).clone());
         let mut after = State {
             start: Start::Arrival { may_load },
@@ -18,28 +29,26 @@ impl Builder<'_> {
             stored: before.stored,
         };
         self.offer_store(value, moment, &before, &mut after);
-        let (mut paid, mut dearest_copy) = (Expression::default(), 0);
-        for class in after.classes() {
-            let to = self.vars.shape.classes[class] & registers;
-            let copy = match self.has_choice(value) {
-                true => self
-                    .vars
-                    .costs
-                    .copy(at, value, self.vars.function.values[value].class, to),
-                false => 0,
-            };
-            paid += self.rows.enter(&before, &after, class, copy);
-            dearest_copy = dearest_copy.max(copy);
+        let paid = self.charge_entry(value, at, &before, &after);
+        match may_load {
+            true => self.charge_load(value, at, &before, &after),
+            false => self.rows.no_load(&before, &after),
         }
-        if may_load {
-            // A load enters a class too, and has paid for that.
-            let rest = self.vars.costs.fetch(at, value, registers) - dearest_copy;
-            self.rows.load(&before, &after, rest);
-        } else {
-            self.rows.no_load(&before, &after);
+        self.charge_dear_source(value, at, &before, &after);
+        if self.vars.shape.names_registers() {
+            for register in (shared & registers).iter() {
+                self.rows.stay_in(&before, &after, register.index());
+            }
         }
         let state = self.add_state(value, after);
-        self.link(self.cursors[value].state, state, paid);
+        if self
+            .vars
+            .costs
+            .copy(at, value, Registers::EMPTY, Registers::EMPTY)
+            > 0
+        {
+            self.link(self.cursors[value].state, state, paid);
+        }
         self.advance(
             value,
             moment,
@@ -49,6 +58,70 @@ impl Builder<'_> {
                 may_store: false,
             },
         );
+    }
+
+    /// The least that a copy costs which brings the value into this class of a state.
+    fn copy_into(&self, value: Value, at: usize, state: &State, class: usize) -> Cost {
+        let from = self.vars.function.values[value].class;
+        let to = self.vars.shape.classes[class] & state.registers;
+        Cost::from(self.has_choice(value)) * self.vars.costs.copy(at, value, from, to)
+    }
+
+    /// Returns the charges for entering any class.
+    fn charge_entry(
+        &mut self,
+        value: Value,
+        at: usize,
+        before: &State,
+        after: &State,
+    ) -> Expression {
+        let mut paid = Expression::default();
+        for class in after.classes() {
+            match self.copy_into(value, at, after, class) {
+                0 => self.note_work(|| after.x(class) - before.x(class)),
+                cost => paid += self.rows.enter(before, after, class, cost),
+            }
+        }
+        self.note_work(|| paid.clone());
+        paid
+    }
+
+    /// A load enters a class too, and has paid for that.
+    fn charge_load(&mut self, value: Value, at: usize, before: &State, after: &State) {
+        let rest = |class: usize| {
+            let to = self.vars.shape.classes[class] & after.registers;
+            let fetch = self.vars.costs.fetch(at, value, to);
+            (fetch - self.copy_into(value, at, after, class), class)
+        };
+        let rests: SmallVec<[_; 4]> = after.classes().map(rest).sorted().collect();
+        let least = rests.first().map_or(0, |first| first.0);
+        for alike in rests.chunk_by(|a, b| a.0 == b.0).skip(1) {
+            let dearer = alike.iter().map(|&(_, class)| after.x(class)).sum();
+            self.rows.dear_load(before, dearer, alike[0].0 - least);
+        }
+        if self.vars.function.values[value].origin != Origin::Constant {
+            self.note_slot(|| after.y() - before.y());
+        }
+        self.rows.load(before, after, least);
+    }
+
+    /// A copy's price can depend on the register that it leaves.
+    fn charge_dear_source(&mut self, value: Value, at: usize, before: &State, after: &State) {
+        let (costs, declaration) = (&self.vars.costs, &self.vars.function.values[value]);
+        if declaration.prices.is_none_or(|own| own.copy.extra == 0) || !self.has_choice(value) {
+            return;
+        }
+        let (all, classes) = (declaration.class, &self.vars.shape.classes);
+        let from = |class: usize| costs.copy(at, value, classes[class] & all, all);
+        let (least, most) = (
+            costs.copy(at, value, all, all),
+            before.classes().map(from).max(),
+        );
+        if let Some(most) = most.filter(|&most| most > least) {
+            let cheaper = after.x_in(|class| self.copy_into(value, at, after, class) == least);
+            let from_cheaper = 1 - before.x_in(|class| from(class) == most);
+            self.rows.dear_source(cheaper, from_cheaper, most - least);
+        }
     }
 
     /// The value may leave its register for free, and is otherwise kept in `registers`.
@@ -92,11 +165,10 @@ impl Builder<'_> {
         let shape = &self.vars.shape;
         if self.cursors[value].may_store || shape.exclusive || shape.points == Points::All {
             after.stored = self.new_m(value, moment, &after.held);
-            let cost =
-                self.vars
-                    .costs
-                    .store(moment.at, value, self.vars.function.values[value].class);
+            let cost = self.vars.costs.store(moment.at, value);
             self.rows.store(before, after, cost);
+            self.note_slot(|| after.m() - before.m());
+            self.note_work(|| after.m() - before.m());
         }
     }
 

@@ -4,7 +4,7 @@ use super::shape::Shape;
 use super::state::{Change, Link, Moment, Occupant, Phase, State};
 use crate::allocate::cost::CostModel;
 use crate::allocate::ir::surroundings::Surroundings;
-use crate::allocate::{Function, Instruction, Liveness, Registers, Target, Value};
+use crate::allocate::{Function, Instruction, Liveness, Padding, Registers, Target, Value};
 use good_lp::{Expression, Variable};
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,24 @@ pub(crate) struct Saves {
     pub optional: Registers,
     /// One for each of them. The k-th is 1 if k are paid for.
     pub saved: Vec<Variable>,
+    /// By depth, but for the innermost: the same if the frame stands there or further out, else 0.
+    pub outer: Vec<Vec<Variable>>,
+}
+
+impl Saves {
+    /// The variables that give registers to the blocks of this depth.
+    pub fn at_depth(&self, depth: usize) -> &[Variable] {
+        self.outer.get(depth).unwrap_or(&self.saved)
+    }
+}
+
+/// Saves that go in pairs.
+pub(crate) struct Pairs {
+    pub padding: Padding,
+    /// The k-th is 1 if k pairs are begun.
+    pub begun: Vec<Variable>,
+    /// It is 1 if the last has one register.
+    pub odd: Variable,
 }
 
 /// The variables of one model of one function.
@@ -32,6 +50,13 @@ pub struct Variables<'a> {
     pub(crate) folds: FxHashMap<(usize, usize), Variable>,
     /// By class.
     pub(crate) saves: Vec<Saves>,
+    /// By depth, but for the innermost: the frame stands there or further out.
+    pub(crate) outside: Vec<Variable>,
+    pub(crate) pairs: Vec<Pairs>,
+    /// By block: it is not idle. Only blocks with a jump at stake have one.
+    pub(crate) jumps: FxHashMap<usize, Expression>,
+    /// By instruction and index: the surcharge is due.
+    pub(crate) surcharges: FxHashMap<(usize, usize), Expression>,
     /// Empty unless the shape [sees copies](Shape::sees_copies).
     pub(crate) links: Vec<Link>,
     /// Sets of states that hold at one moment, and so have different registers. Empty like `links`.

@@ -54,11 +54,17 @@ impl Writer {
         let name = format!("{family}_{}", self.model.columns.len());
         let due = self.model.fraction(name);
         self.model.add_cost(&due.into(), cost);
+        self.raise(family, due, excesses);
+        due.into()
+    }
+
+    /// Makes a variable at least each of `excesses`. An allocation's vector has it no higher.
+    pub fn raise(&mut self, family: &'static str, due: Variable, mut excesses: Vec<Expression>) {
+        excesses.retain(can_be_positive);
         for excess in &excesses {
             self.model
                 .require(family, constraint!(due >= excess.clone()));
         }
         self.charges.push((due, excesses));
-        due.into()
     }
 }

@@ -79,7 +79,7 @@ impl Marks {
 }
 
 /// What the machine asks of every instruction with one opcode.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(super) struct Rule {
     pub results: Vec<Marks>,
     pub inputs: Vec<Marks>,
@@ -109,6 +109,7 @@ struct RuleFile {
 }
 
 /// A target, with its conventions for the text format.
+#[derive(Clone)]
 pub(super) struct Conventions {
     pub target: Target,
     pub arguments: Vec<Register>,

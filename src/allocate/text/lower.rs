@@ -73,7 +73,7 @@ impl Lowering<'_> {
             name,
             instructions: start..function.instructions.len(),
             successors,
-            frequency: 1,
+            ..Block::default()
         });
         self.frequencies.push(frequency);
     }

@@ -2,7 +2,7 @@
 
 use super::conventions::Conventions;
 use super::{emit, generate, lower, parse};
-use crate::allocate::{Function, MAX_INSTRUCTIONS, Target};
+use crate::allocate::{Function, MAX_INSTRUCTIONS, Objective, Target};
 use crate::{Error, Result, files};
 use std::path::Path;
 use std::sync::Arc;
@@ -85,6 +85,20 @@ impl Program {
         let text = Self::generate_text(target, size, seed)?;
         let conventions = Conventions::new(&target.name, target.clone())?;
         Ok(Self::lower_all("generated", parse::lines(&text), conventions)?.remove(0))
+    }
+
+    /// The same function under this objective.
+    pub fn with_objective(self, objective: Objective) -> Self {
+        let mut conventions = Arc::unwrap_or_clone(self.conventions);
+        conventions.target = conventions.target.for_objective(objective);
+        let lowered = lower::lower(&self.source, &conventions);
+        let (function, code) = lowered.expect("lowering does not depend on prices");
+        Self {
+            function,
+            conventions: Arc::new(conventions),
+            source: self.source,
+            code,
+        }
     }
 
     /// The machine that it was lowered for.

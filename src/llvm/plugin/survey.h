@@ -47,7 +47,10 @@ public:
   void writeFunction() {
     identify(Out);
     writeFrame();
-    writeBlocks([&](MachineInstr &MI) { writeConstraints(MI); });
+    writeBlocks([&](MachineInstr &MI) {
+      writeForm(MI);
+      writeConstraints(MI);
+    });
     writeDebugUses();
     if (!MF.useDebugInstrRef())
       writeAssignments();
@@ -134,6 +137,12 @@ private:
     numbers("callee_saved", Saved);
     flag("returns_twice", MF.exposesReturnsTwice());
     flag("funclets", MF.hasEHFunclets());
+    flag("optimizes_size", MF.getFunction().hasOptSize());
+    flag("shrink_wraps", !MF.getFunction().hasOptNone() &&
+                             MF.getSubtarget().getFrameLowering()->enableShrinkWrapping(MF));
+    flag("has_locals", Frame.getObjectIndexEnd() > 0);
+    Out.attribute("code_alignment",
+                  MF.getSubtarget().getTargetLowering()->getMinFunctionAlignment().value());
     Out.attribute("frame_bytes", Frame.estimateStackSize(MF));
     const Function &IR = MF.getFunction();
     if (IR.hasFnAttribute("probe-stack"))
@@ -217,6 +226,24 @@ private:
     };
     objects("mentions", make_filter_range(MI.operands(), IsRegister),
             [&](MachineOperand &Operand) { writeMention(MI, Operand); });
+  }
+
+  void writeForm(MachineInstr &MI) {
+    std::string Form;
+    SmallVector<int64_t> Immediates;
+    for (MachineOperand &Operand : MI.explicit_operands()) {
+      if (Operand.isReg())
+        Form += Operand.getReg() ? 'r' : '-';
+      else if (Operand.isImm())
+        Form += 'i';
+      else
+        Form += Operand.isFI() ? 'f' : 's';
+      if (Operand.isImm())
+        Immediates.push_back(Operand.getImm());
+    }
+    Out.attribute("form", Form);
+    numbers("immediates", Immediates);
+    flag("adjusts_stack", TII.isFrameInstr(MI));
   }
 
   static bool isPure(const MachineInstr &MI) {

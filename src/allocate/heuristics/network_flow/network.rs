@@ -5,7 +5,7 @@
 //! states, before its moves, as it reads and after it, with two hubs for the moves between the first two.
 
 use super::segment::{ENTRY, Segment, Visit, connect, segments};
-use crate::allocate::cost::{self, CostModel};
+use crate::allocate::cost::CostModel;
 use crate::allocate::heuristics::spills;
 use crate::allocate::ir::surroundings::{Phases, Surroundings};
 use crate::allocate::{
@@ -123,7 +123,8 @@ impl<'a> Network<'a> {
 
     /// What the first value in a dear register pays.
     pub fn save_cost(&self, register: Register) -> Cost {
-        self.costs.save(Registers::only(register), cost::ENTRY)
+        self.costs
+            .save(Registers::only(register), self.costs.innermost())
     }
 
     /// The arcs of one point, each after all that lead to it.
@@ -155,7 +156,7 @@ impl<'a> Network<'a> {
             add(
                 register.index(),
                 self.clean(register),
-                costs.store(at, value, Registers::only(register)),
+                costs.store(at, value),
                 Action::Store(register),
             );
         }

@@ -197,7 +197,7 @@ impl Router<'_> {
             }
             let at = segment.points[0].at;
             for register in (lost & class).iter() {
-                regrets[register] += costs.load(at, segment.value, Registers::only(register));
+                regrets[register] += costs.fetch(at, segment.value, Registers::only(register));
             }
         }
         let least = class
@@ -228,17 +228,17 @@ impl Router<'_> {
         let class = network.function.values[value].class;
         let is_computed = network.function.values[segment.value].origin == Origin::Computed;
         let store = if end == ENTRY {
-            costs.spill(at, value, class)
+            costs.spill(at, value)
         } else {
             0
         };
-        let load = costs.load(at, value, class);
+        let load = costs.fetch(at, value, class);
         let mut set = |state, estimate: Cost| {
             tolls[state] = self.multipliers.toll(index, end, state) + self.caution * estimate as f64
         };
         set(network.memory(), if end == ENTRY { store } else { load });
         for register in self.passable(boundary).iter() {
-            let regret = regrets[register].min(load + costs.store(at, value, class));
+            let regret = regrets[register].min(load + costs.store(at, value));
             set(network.clean(register), regret + store);
             if is_computed {
                 set(register.index(), regret);
