@@ -11,6 +11,7 @@ mod solve;
 pub(crate) mod soundness;
 #[cfg(test)]
 mod tests;
+mod window;
 
 pub(super) use appel_george::AppelGeorge;
 pub(super) use goodwin_wilken::GoodwinWilken;

@@ -5,6 +5,7 @@ use super::goodwin_wilken::{GoodwinWilken, fall_back};
 use super::realizer::Realizer;
 use super::settings::{Root, Settings};
 use super::solve::{Purpose, Solve};
+use super::window::Windows;
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::heuristics::{chordal, linear_scan, pbqp, preference, priority};
 use crate::allocate::model::copy_path::COPY_PATH;
@@ -14,15 +15,27 @@ use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Allocator, Task};
 use crate::coalesce::{self, Coalescer};
 use crate::core::catalog::Named;
-use crate::core::{Bound, Options, Result};
+use crate::core::{Bound, Deadline, Options, Result};
 use crate::mip::{Effort, Ending};
 use std::sync::Arc;
+use std::time::Instant;
 
 /// From this [size](Shape::size) of the spilling problem, the next relaxation may not finish.
 const LARGE: usize = 10_000;
 
 /// The share of the time left that one search may take.
 const SEARCH_SHARE: f64 = 0.3;
+
+/// From this many instructions, a function is also improved by windows.
+const WINDOWED: usize = 200;
+/// The share of the time after which the coarse relaxations give way to windows.
+const RELAXING_SHARE: f64 = 0.85;
+/// The same for a first relaxation that is unlikely to finish: one with more columns than this for
+/// each second left.
+const HOPELESS_SHARE: f64 = 0.5;
+const COLUMNS_A_SECOND: f64 = 25_000.0;
+/// Below this gap, as a share of the cost, the time goes to the proof alone.
+const NARROW_GAP: f64 = 0.005;
 
 pub(in crate::allocate) struct Optimal {
     full: GoodwinWilken,
@@ -33,6 +46,12 @@ pub(in crate::allocate) struct Optimal {
 
 fn is_over(task: &Task) -> bool {
     task.is_closed() || task.session.deadline.passed()
+}
+
+/// Whether windows can gain enough to be worth time that the proof could have.
+fn wants_windows(task: &Task) -> bool {
+    let is_wide = |cost| (task.bound() as f64) < (1.0 - NARROW_GAP) * cost as f64;
+    task.function.instructions.len() >= WINDOWED && task.cost().is_some_and(is_wide)
 }
 
 impl Optimal {
@@ -66,12 +85,23 @@ impl Optimal {
     /// Raises the bound by one relaxation, and realizes its solutions. A value that they park gets
     /// all its points of decision in that block, and the model is solved again.
     ///
-    /// Returns whether a finer model is worth trying.
-    fn relax(&self, task: &Task, shape: &mut Shape) -> Result<bool> {
+    /// It stops `early` while windows are wanted. Returns whether a finer model is worth trying.
+    fn relax(&self, task: &Task, shape: &mut Shape, early: Deadline) -> Result<bool> {
         while !is_over(task) {
+            if early.passed() && wants_windows(task) {
+                return Ok(false);
+            }
             let mut solve = Solve::start(&self.full.settings, task, shape.clone(), Purpose::Proof)?;
             let deadline = task.session.deadline;
-            let root = solve.root(deadline, &mut |bound| task.raise_bound(bound))?;
+            let columns = solve.planes.model.columns.len() as f64;
+            let is_hopeless = task.bound() == 0
+                && columns > COLUMNS_A_SECOND * deadline.remaining().as_secs_f64();
+            let stop = match wants_windows(task) {
+                true if is_hopeless => deadline.share(HOPELESS_SHARE),
+                true => early,
+                false => deadline,
+            };
+            let root = solve.root(stop, &mut |bound| task.raise_bound(bound))?;
             let parked = match &root {
                 Ending::Finished(root) if !is_over(task) => Realizer::run(
                     &mut solve,
@@ -101,6 +131,37 @@ impl Optimal {
         }
         Ok(!is_over(task))
     }
+
+    /// Goes through the models, from the coarsest, until one closes the task or runs out of time.
+    fn prove(&self, task: &Task, windows: &mut Windows) -> Result<()> {
+        let (started, deadline) = (Instant::now(), task.session.deadline);
+        let early = deadline.share(RELAXING_SHARE);
+        let mut banks = Shape::banks(task.target);
+        if banks.size(task.function) > LARGE && !self.relax(task, &mut banks, early)? {
+            return Ok(());
+        }
+        let mut shape = Shape::by_encoding(task.function, task.target);
+        if !self.relax(task, &mut shape, early)? {
+            return Ok(());
+        }
+        // The models that follow are slow, and take all the time. So windows come first, for so
+        // short a while that they delay no proof by much.
+        if wants_windows(task) {
+            let briefly = Deadline::after(started.elapsed().as_secs_f64() / 2.0);
+            windows.run(briefly.min(deadline.share(SEARCH_SHARE)))?;
+        }
+        let finer = Shape::interchangeable(task.function, task.target).classes;
+        if finer != shape.classes {
+            shape.classes = finer;
+            if !self.relax(task, &mut shape, deadline)? {
+                return Ok(());
+            }
+        }
+        match is_over(task) {
+            true => Ok(()),
+            false => self.full.prove(task),
+        }
+    }
 }
 
 impl Allocator for Optimal {
@@ -120,21 +181,14 @@ impl Allocator for Optimal {
         if let Some(best) = task.best().filter(|_| !is_over(task)) {
             rename(task, &best, renaming::Effort::Thorough)?;
         }
-        let mut banks = Shape::banks(task.target);
-        if is_over(task) || (banks.size(task.function) > LARGE && !self.relax(task, &mut banks)?) {
+        if is_over(task) {
             return Ok(());
         }
-        let mut shape = Shape::by_encoding(task.function, task.target);
-        if !self.relax(task, &mut shape)? {
-            return Ok(());
+        let mut windows = Windows::new(task, &self.full.settings, &self.coalescer);
+        self.prove(task, &mut windows)?;
+        match task.function.instructions.len() >= WINDOWED {
+            true => windows.run(task.session.deadline),
+            false => Ok(()),
         }
-        let finer = Shape::interchangeable(task.function, task.target).classes;
-        if finer != shape.classes {
-            shape.classes = finer;
-            if !self.relax(task, &mut shape)? {
-                return Ok(());
-            }
-        }
-        self.full.prove(task)
     }
 }
