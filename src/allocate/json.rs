@@ -40,6 +40,7 @@ impl Writer<'_> {
             "classes": Map::from_iter(classes),
             "allocatable": self.registers(target.allocatable),
             "callee_saved": self.registers(target.callee_saved),
+            "objective": target.objective,
             "prices": target.prices,
         })
     }

@@ -1,4 +1,4 @@
-use crate::allocate::Target;
+use crate::allocate::{Objective, Target};
 use crate::core::process::cores;
 use crate::experiment::compilation::Compilation;
 use crate::experiment::{Machine, Overrides};
@@ -24,6 +24,9 @@ pub struct Cc {
     /// Allocate only the first K registers of each bank
     #[arg(long, value_name = "K")]
     registers: Option<usize>,
+    /// What to minimize: speed or size [default: size under -Os and -Oz, else speed]
+    #[arg(long, value_name = "WHAT")]
+    objective: Option<Objective>,
     /// Wall time for each function
     #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
     time_limit: f64,
@@ -72,6 +75,7 @@ impl Cc {
             machine: Machine {
                 target: self.target.clone(),
                 registers: self.registers,
+                objective: self.objective,
                 flags: Vec::new(),
             },
             limits: limits.resolve(1)?,
@@ -96,6 +100,7 @@ impl Cc {
         let driver = Driver {
             target: self.target.as_deref(),
             registers: self.registers,
+            objective: self.objective,
             keep_mir: self.keep_mir.as_deref(),
             strict: self.strict,
             with_results: allocator.takes_start() && self.registers.is_none(),

@@ -1,4 +1,5 @@
 use super::io::print;
+use crate::allocate::Objective;
 use crate::core::process::cores;
 use crate::experiment::{Machine, Overrides};
 use crate::explain::Inquiry;
@@ -12,8 +13,8 @@ use std::path::PathBuf;
   regopt explain instances/kernels/c/bits.c
   regopt explain instances/kernels/c/bits.c --json --target aarch64 -- -O3
 
-Costs and [frequencies] are for 100 calls. Between the two assemblies, ~ marks other registers or
-labels, | another instruction, and < or > one that only that side has.")]
+Costs are for 100 calls, as [frequencies] are, or for size in bytes. Between the two assemblies,
+~ marks other registers or labels, | another instruction, and < or > one that only that side has.")]
 pub struct Explain {
     /// A C, C++ or IR file
     file: PathBuf,
@@ -26,6 +27,9 @@ pub struct Explain {
     /// A bundled target, or a target's TOML file [default: the one that clang compiles for]
     #[arg(long, value_name = "T")]
     target: Option<String>,
+    /// What to minimize: speed or size [default: size under -Os and -Oz, else speed]
+    #[arg(long, value_name = "WHAT")]
+    objective: Option<Objective>,
     /// Wall time for each function
     #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
     time_limit: f64,
@@ -50,6 +54,7 @@ impl Explain {
             machine: Machine {
                 target: self.target,
                 registers: None,
+                objective: self.objective,
                 flags: self.flags,
             },
             functions: &self.functions,

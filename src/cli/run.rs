@@ -49,7 +49,7 @@ pub struct Run {
 struct Lists(Sweep);
 
 fn take_lists(flag: Arg) -> Arg {
-    if !["target", "registers"].contains(&flag.get_id().as_str()) {
+    if !["target", "registers", "objective"].contains(&flag.get_id().as_str()) {
         return flag;
     }
     let help = flag.get_help().cloned().unwrap_or_default();
@@ -70,6 +70,7 @@ impl clap::FromArgMatches for Lists {
         Ok(Self(Sweep {
             targets: list(given, "target"),
             registers: list(given, "registers"),
+            objectives: list(given, "objective"),
             ..Sweep::default()
         }))
     }

@@ -49,8 +49,7 @@ pub fn check_files(
     let (path, text) = (solution.to_string_lossy(), files::read_text(solution)?);
     let solution = Solution::parse(&path, &text)?;
     let mut machine = machine.clone();
-    machine.target = machine.target.or(solution.target.map(String::from));
-    machine.registers = machine.registers.or(solution.registers);
+    machine.complete(&solution, &text);
     let file = FunctionFile::read(problem, &machine)?;
     for (position, (line, name)) in solution.names().enumerate() {
         let index = (file.position(name)).map_err(|why| Error::at_line(&path, line, why))?;

@@ -4,7 +4,7 @@ use super::Instance;
 use super::functions::FunctionFile;
 use super::instances::group;
 use crate::Registry;
-use crate::allocate::{Allocation, Solution};
+use crate::allocate::{Allocation, Objective, Solution};
 use crate::certificate::Certificate;
 use crate::core::session::Source;
 use crate::core::{Error, Limits, Result, WorkerProgram, files};
@@ -141,6 +141,9 @@ impl<'a> Executor<'a> {
                 self.digest.1.clone(),
                 format!("{name} with {count} registers"),
             );
+            if file.target_of(index).objective == Objective::Size {
+                *machine += ", for size";
+            }
         }
         let mut outcome = Outcome::new(request, reply, output);
         if let Some(allocation) = &outcome.allocation {

@@ -48,12 +48,20 @@ impl FunctionFile {
     pub fn read(path: &Path, machine: &Machine) -> Result<Self> {
         let started = Stopwatch::start();
         let (target, registers) = (machine.target.as_deref(), machine.registers);
+        let of = |module: Module| Contents::Llvm(module.with_objective(machine.objective).into());
+        let priced = |program: Program| match machine.objective {
+            Some(objective) => program.with_objective(objective),
+            None => program,
+        };
         let contents = match files::extension(path).as_str() {
-            "mir" => Contents::Llvm(Module::read(path, target, registers)?.into()),
-            _ if is_source(path) => {
-                Contents::Llvm(Module::compile(path, &machine.flags, target, registers)?.into())
-            }
-            _ => Contents::Text(Program::read(path, target, registers)?),
+            "mir" => of(Module::read(path, target, registers)?),
+            _ if is_source(path) => of(Module::compile(path, &machine.flags, target, registers)?),
+            _ => Contents::Text(
+                Program::read(path, target, registers)?
+                    .into_iter()
+                    .map(priced)
+                    .collect(),
+            ),
         };
         Ok(Self::new(contents, machine, started))
     }
@@ -82,7 +90,7 @@ impl FunctionFile {
         }
     }
 
-    /// The same, with the calling convention of one function.
+    /// The same, with the objective and the calling convention of one function.
     pub fn target_of(&self, index: usize) -> &Target {
         match &self.contents {
             Contents::Text(_) => self.target(),

@@ -101,6 +101,7 @@ impl Instance {
         let (name, count) = (&target.name, target.allocatable.len());
         let hash = files::sha256(target.source.as_bytes());
         let mut target = format!("{name}, {count} registers, SHA-256 {hash}");
+        target.extend((file.machine.objective).map(|objective| format!(", for {objective}")));
         if is_source(&self.path) && !file.machine.flags.is_empty() {
             target += &format!(", clang's flags {}", file.machine.flags.join(" "));
         }
@@ -113,7 +114,10 @@ impl Instance {
         let instance = |(index, (name, size)): (usize, (&str, _))| Self {
             name: self.name.clone() + &name_ending(name),
             path: self.path.clone(),
-            cells: cells.clone(),
+            cells: Cells {
+                objective: file.target_of(index).objective.to_string(),
+                ..cells.clone()
+            },
             setting: self.setting,
             function: Some(index),
             size,
@@ -153,7 +157,7 @@ pub(crate) fn check_found(
         }
         None if selection.suits_graphs() && instances.iter().any(is_machine_bound) => return Ok(()),
         None if instances.iter().any(|each| holds_functions(&each.path)) => return Ok(()),
-        None => "a target, registers, sizes and a trace are for files of functions; a DIMACS graph takes registers".into(),
+        None => "an objective, a target, registers, sizes and a trace are for files of functions; a DIMACS graph takes registers".into(),
     };
     Err(Error::Input(reason))
 }

@@ -1,9 +1,13 @@
 //! The choice among a file's functions, and of their machine.
 
-use crate::allocate::{Solution, Target};
+use crate::allocate::{Objective, Solution, Target};
 use crate::core::Result;
 use crate::results::sweep::Cells;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+
+/// Begins the comment that names a solution's objective. It decides the cost, but not what is legal.
+const OBJECTIVE: &str = "objective";
 
 /// What replaces the machine that a file of functions names.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
@@ -15,6 +19,9 @@ pub struct Machine {
     /// Allocate only the first K registers of each bank; for a DIMACS graph, the number of colors
     #[arg(long, value_name = "K")]
     pub registers: Option<usize>,
+    /// What to minimize: speed or size [default: size under -Os and -Oz, else speed]
+    #[arg(long, value_name = "WHAT")]
+    pub objective: Option<Objective>,
     /// Clang's flags for C, C++ and IR files, after -O2
     #[arg(last = true, value_name = "CLANG_FLAGS")]
     pub flags: Vec<String>,
@@ -60,14 +67,32 @@ impl Machine {
         Ok(Cells {
             target: name.unwrap_or_default(),
             registers: self.registers,
-            objective: String::new(),
+            objective: (self.objective).map_or(String::new(), |each| each.to_string()),
             prices: Target::split_prices(given.unwrap_or_default()).1.join(" "),
         })
     }
 
     /// The lines that start a solution file.
     pub(crate) fn solution_header(&self) -> String {
-        Solution::header(self.target.as_deref(), self.registers)
+        let mut header = Solution::header(self.target.as_deref(), self.registers);
+        header.extend(self.objective.map(|each| format!("# {OBJECTIVE} {each}\n")));
+        header
+    }
+
+    /// Takes what it leaves open from the start of a solution file.
+    pub(crate) fn complete(&mut self, solution: &Solution, text: &str) {
+        let stated = |line: &str| match line
+            .trim()
+            .strip_prefix('#')?
+            .split_whitespace()
+            .collect_tuple()?
+        {
+            (key, value) if key.eq_ignore_ascii_case(OBJECTIVE) => value.parse().ok(),
+            _ => None,
+        };
+        self.target = self.target.take().or(solution.target.map(String::from));
+        self.registers = self.registers.or(solution.registers);
+        self.objective = (self.objective).or_else(|| text.split(['\n', '\r']).find_map(stated));
     }
 }
 

@@ -6,7 +6,7 @@ use super::shelf::Shelf;
 use super::sweep::{Setting, Sweep};
 use super::{Machine, Selection, grid};
 use crate::Registry;
-use crate::allocate::Target;
+use crate::allocate::{Objective, Target};
 use crate::core::spelling::Spelling;
 use crate::core::{Cost, Error, Limits, Result, files};
 use crate::registry::Kind;
@@ -116,6 +116,11 @@ struct File {
     #[serde(alias = "targets")]
     target: Option<Values<String>>,
     registers: Option<Values<usize>>,
+    #[serde(alias = "objectives")]
+    objective: Option<Values<String>>,
+    /// The same, once it is read.
+    #[serde(skip)]
+    parsed_objectives: Vec<Objective>,
     #[serde(default)]
     prices: BTreeMap<String, Values<Cost>>,
     #[serde(default, alias = "clang_flags")]
@@ -152,6 +157,9 @@ impl File {
         }
         let checked = file.limits(&Overrides::default()).resolve(1);
         checked.map_err(|error| Error::reading(path, error))?;
+        let objectives = Values::list(file.objective.as_ref());
+        let parsed: Result<_> = objectives.iter().map(|word| word.parse()).collect();
+        file.parsed_objectives = parsed.map_err(|error| Error::reading(path, error))?;
         let targets = Values::list(file.target.as_ref());
         let located = targets.iter().map(|name| Target::locate(path, name));
         file.target = Some(Values::Several(located.collect()));
@@ -164,6 +172,7 @@ impl File {
         Sweep {
             targets: Values::list(self.target.as_ref()),
             registers: Values::list(self.registers.as_ref()),
+            objectives: self.parsed_objectives.clone(),
             prices: self.prices.iter().map(price).collect(),
         }
     }
@@ -177,6 +186,7 @@ impl File {
             machine: Machine {
                 target: flags.machine.target.clone(),
                 registers: flags.machine.registers,
+                objective: flags.machine.objective,
                 flags: [&self.clang_flags[..], &flags.machine.flags].concat(),
             },
             functions: functions.clone(),

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::shelf::Shelf;
-use crate::allocate::Target;
+use crate::allocate::{Objective, Target};
 use crate::results::Axis;
 use crate::{Cost, Error, Result};
 use itertools::Itertools;
@@ -20,6 +20,8 @@ pub struct Sweep {
     pub targets: Vec<String>,
     /// As for [`Machine::registers`].
     pub registers: Vec<usize>,
+    /// As for [`Machine::objective`].
+    pub objectives: Vec<Objective>,
     /// By the price's key in a target's file.
     pub prices: BTreeMap<String, Vec<Cost>>,
 }
@@ -94,6 +96,7 @@ impl Sweep {
         Self {
             targets: first(&self.targets, &machine.target, fallback.targets),
             registers: first(&self.registers, &machine.registers, fallback.registers),
+            objectives: first(&self.objectives, &machine.objective, fallback.objectives),
             prices: fallback
                 .prices
                 .into_iter()
@@ -120,6 +123,9 @@ impl Sweep {
         })?;
         all.vary("registers", &spelled(&self.registers), |machine, &count| {
             machine.registers = Some(count)
+        })?;
+        all.vary("objective", &spelled(&self.objectives), |machine, &each| {
+            machine.objective = Some(each)
         })?;
         for (key, values) in &self.prices {
             all.vary(key, &spelled(values), |machine, price| {

@@ -1,7 +1,7 @@
 //! What is known of LLVM's allocation of one function, and the verdict that follows from it.
 
 use super::pressure::Peak;
-use crate::allocate::Overhead;
+use crate::allocate::{Objective, Overhead};
 use crate::llvm::Built;
 use crate::{Cost, Evidence};
 use serde::Serialize;
@@ -47,6 +47,7 @@ impl Finding {
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Explanation {
     pub(super) function: String,
+    pub(super) objective: Objective,
     pub(super) verdict: Verdict,
     pub(super) reason: String,
     pub(super) llvm_cost: Option<Cost>,
@@ -65,10 +66,9 @@ pub(crate) struct Explanation {
 
 impl Explanation {
     pub(super) fn finding(&self) -> Finding {
-        let codes = self.code.as_ref().zip(self.llvm_code.as_ref());
-        let built_saving = codes.map_or(0, |(ours, theirs)| {
-            theirs.measure.cost.saturating_sub(ours.measure.cost)
-        });
+        let measure = |code: &Option<Built>| code.as_ref()?.measure.under(self.objective);
+        let measures = measure(&self.code).zip(measure(&self.llvm_code));
+        let built_saving = measures.map_or(0, |(ours, theirs)| theirs.saturating_sub(ours));
         match (self.llvm_cost, self.cost, self.bound) {
             (Some(theirs), Some(ours), _) if ours < theirs => {
                 let saving = theirs - ours;

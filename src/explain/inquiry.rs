@@ -85,6 +85,7 @@ impl Inquiry<'_> {
         }
         let mut explanation = Explanation {
             function: module.names()[index].into(),
+            objective: module.target_of(index).objective,
             cost: record.cost,
             bound: record.bound,
             evidence: record.evidence,
@@ -117,12 +118,8 @@ impl Inquiry<'_> {
             return Err(Error::reading(self.path, reason));
         }
         let (started, target) = (Stopwatch::start(), self.machine.target.as_deref());
-        let module = Arc::new(Module::compile(
-            self.path,
-            &self.machine.flags,
-            target,
-            None,
-        )?);
+        let module = Module::compile(self.path, &self.machine.flags, target, None)?;
+        let module = Arc::new(module.with_objective(self.machine.objective));
         let selection = self.selection(&module)?;
         let file = FunctionFile::new(Contents::Llvm(module.clone()), &self.machine, started);
         let instances = Instance::alone(self.path).functions(&file, &selection);

@@ -3,6 +3,7 @@
 use super::explanation::{Explanation, Finding};
 use super::pressure::Peak;
 use super::sides::side_by_side;
+use crate::allocate::Objective;
 use crate::llvm::Built;
 use std::fmt::{self, Display, Formatter};
 
@@ -35,6 +36,11 @@ fn measure(built: &Built) -> String {
 impl Explanation {
     /// The sentence that follows the verdict.
     pub(super) fn describe(&self, finding: Finding) -> String {
+        let amount = |cost| match (self.objective, cost) {
+            (Objective::Speed, _) => format!("{cost}"),
+            (Objective::Size, 1) => "1 byte".into(),
+            (Objective::Size, _) => format!("{cost} bytes"),
+        };
         match finding {
             Finding::AtBound => "no allocation in the model costs less".into(),
             Finding::Beaten {
@@ -45,19 +51,30 @@ impl Explanation {
                     true => "an optimal allocation",
                     false => "the best allocation found",
                 };
+                let (saving, built_saving) = (amount(saving), amount(built_saving));
                 format!("{which} costs {saving} less, and its final code {built_saving} less")
             }
             Finding::BeatenInModel { saving } if self.code.is_some() => {
-                format!("ours costs {saving} less in the model, but its final code is no cheaper")
+                format!(
+                    "ours costs {} less in the model, but its final code is no cheaper",
+                    amount(saving)
+                )
             }
             Finding::BeatenInModel { saving } => {
-                format!("ours costs {saving} less in the model, but could not be built")
+                format!(
+                    "ours costs {} less in the model, but could not be built",
+                    amount(saving)
+                )
             }
             Finding::BelowBound { bound } => {
-                format!("LLVM is below our bound of {bound}, by a move that our model lacks")
+                format!(
+                    "LLVM is below our bound of {}, by a move that our model lacks",
+                    amount(bound)
+                )
             }
             Finding::Open { gap } => format!(
-                "nothing cheaper was found, and at most {gap} is avoidable; try a longer --time-limit"
+                "nothing cheaper was found, and at most {} is avoidable; try a longer --time-limit",
+                amount(gap)
             ),
             Finding::Unsolved if self.message.is_empty() => {
                 "no bound was proven; try a longer --time-limit".into()
@@ -68,6 +85,9 @@ impl Explanation {
 
     fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = Vec::new();
+        if self.objective == Objective::Size {
+            facts.push(("objective", "size, so overheads are in bytes".into()));
+        }
         facts.extend((self.llvm_overhead).map(|cost| ("LLVM's overhead", cost.to_string())));
         facts.extend((self.outside.iter()).map(|what| ("outside the model", what.clone())));
         facts.extend((self.overhead).map(|cost| ("regopt's overhead", cost.to_string())));

@@ -11,7 +11,7 @@ use super::module::{Input, Module};
 use super::peer::Peer;
 use super::source::Source;
 use super::tools::{Llvm, output};
-use crate::allocate::Allocation;
+use crate::allocate::{Allocation, Objective};
 use crate::{Cost, Error, Result, files};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -67,6 +67,16 @@ pub(crate) struct Measure {
     pub cost: Cost,
     /// The size of its symbol, where the object's format has one.
     pub bytes: Option<u64>,
+}
+
+impl Measure {
+    /// What an objective minimizes.
+    pub fn under(self, objective: Objective) -> Option<Cost> {
+        match objective {
+            Objective::Speed => Some(self.cost),
+            Objective::Size => self.bytes,
+        }
+    }
 }
 
 /// One function as it was built.
@@ -133,13 +143,9 @@ pub(super) struct Records {
 
 impl Records {
     /// The measure of a function's final code.
-    pub fn cost(&self, name: &str) -> Option<Cost> {
-        self.counted.get(name).map(Counted::cost)
-    }
-
-    fn measure(&self, name: &str, sizes: &Sizes) -> Option<Measure> {
+    pub fn measure(&self, name: &str, sizes: &Sizes) -> Option<Measure> {
         Some(Measure {
-            cost: self.cost(name)?,
+            cost: self.counted.get(name)?.cost(),
             bytes: sizes.of(name),
         })
     }
@@ -188,6 +194,7 @@ impl Counted {
 }
 
 /// The sizes of the symbols that an object defines.
+#[derive(Default)]
 pub(super) struct Sizes(FxHashMap<String, u64>);
 
 impl Sizes {

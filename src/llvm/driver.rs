@@ -14,7 +14,7 @@ use super::source::CPP;
 use super::survey::Survey;
 use super::tools::Llvm;
 use super::trials::Trials;
-use crate::allocate::Allocation;
+use crate::allocate::{Allocation, Objective};
 use crate::{Error, Result, files};
 use itertools::Itertools;
 use std::ffi::OsString;
@@ -43,6 +43,8 @@ pub struct Driver<'a> {
     pub target: Option<&'a str>,
     /// How many registers of each bank to allocate.
     pub registers: Option<usize>,
+    /// By default, each function has its own.
+    pub objective: Option<Objective>,
     /// A folder for the unallocated functions.
     pub keep_mir: Option<&'a Path>,
     /// Whether a function that would be left to LLVM is an error.
@@ -162,6 +164,12 @@ struct Solved {
 }
 
 impl Solved {
+    /// That of the last function that has got edits.
+    fn objective(&self) -> Objective {
+        let of = |module: &Arc<Module>| module.target_of(self.next - 1).objective;
+        self.module.as_ref().map(of).unwrap_or_default()
+    }
+
     /// The edits for the next function, or why LLVM is to allocate it.
     fn edits(&mut self, identity: &Identity) -> Result<Result<Vec<Edit>, Refusal>> {
         let index = self.next;
@@ -213,8 +221,9 @@ impl Driver<'_> {
             clang.arg("--end-no-unused-arguments");
         }
         clang.args(arguments);
+        let mut trials = Trials::new(&mut clang)?;
         let mut channel = Channel::open(clang, &work)?;
-        let outcome = self.serve(&mut channel, &understood);
+        let outcome = self.serve(&mut channel, &understood, &mut trials);
         Ok(Outcome {
             status: channel.close()?,
             is_deferred: work.contains(&Work::Apply) && understood.has_lto(),
@@ -222,9 +231,13 @@ impl Driver<'_> {
         })
     }
 
-    fn serve(&self, channel: &mut Channel, arguments: &Arguments) -> Result<Outcome> {
+    fn serve(
+        &self,
+        channel: &mut Channel,
+        arguments: &Arguments,
+        trials: &mut Trials,
+    ) -> Result<Outcome> {
         let (mut outcome, mut survey, mut solved) = (Outcome::default(), Survey::default(), None);
-        let mut trials = Trials::default();
         while let Some((message, line)) = channel.receive()? {
             match (message, self.regalloc) {
                 (Message::Surveyed {}, _) => self.keep(&survey, arguments)?,
@@ -244,7 +257,7 @@ impl Driver<'_> {
                         None => solved.insert(self.solve(std::mem::take(&mut survey), allocate)?),
                     };
                     let edits = unit.edits(&identity)?;
-                    if edits.is_ok() && trials.prefers_llvm(&identity.name) {
+                    if edits.is_ok() && trials.prefers_llvm(&identity.name, unit.objective()) {
                         outcome.unimproved += usize::from(!trials.is_running());
                         channel.send(&[Edit::Leave])?;
                         continue;
@@ -283,7 +296,8 @@ impl Driver<'_> {
         };
         let file = survey.unit.source.clone();
         let module = machine.map(|machine| Module::new(file, Input::Compiling, survey, machine));
-        let module = module.transpose()?.map(Arc::new);
+        let module =
+            (module.transpose()?).map(|module| Arc::new(module.with_objective(self.objective)));
         Ok(Solved {
             allocations: module.as_ref().map_or(Ok(Vec::new()), allocate)?,
             module,

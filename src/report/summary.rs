@@ -160,6 +160,13 @@ pub(super) fn notes(findings: &Findings) -> Vec<String> {
             findings.seeds
         );
     }
+    let objectives = common
+        .iter()
+        .flat_map(|runs| runs.present())
+        .map(|run| &run.objective);
+    if objectives.filter(|name| !name.is_empty()).unique().count() > 1 {
+        notes += "The totals add costs for speed to costs in bytes, so compare methods under one objective.\n";
+    }
     let methods = findings.methods.iter();
     (notes.lines().map(String::from))
         .chain(methods.filter_map(|method| unanswered(findings, method)))

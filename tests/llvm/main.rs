@@ -4,6 +4,7 @@ mod built;
 mod cc;
 mod inputs;
 mod miscompiles;
+mod objective;
 mod peer;
 mod reader;
 #[path = "../cli/sandbox.rs"]

@@ -12,6 +12,9 @@
 #include <unistd.h>
 
 #if LLVM_VERSION_MAJOR > 19
+#include "llvm/Analysis/RuntimeLibcallInfo.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/CodeGen/MIRPrinter.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
@@ -137,12 +140,6 @@ struct BuiltPass : ReadingPass {
     send("built", [&](json::OStream &Out) { writeBuilt(MF, Out); });
     return true;
   }
-
-  bool doFinalization(Module &) override {
-    if (IsScout)
-      _exit(0);
-    return false;
-  }
 };
 
 RegisterPass<LinesPass> LinesName("regopt-lines", "regopt: source lines");
@@ -164,6 +161,9 @@ struct PbqpName : PassInfo {
 } Pbqp;
 
 #if LLVM_VERSION_MAJOR > 19
+/// Whether this process is a copy that has begun its trial build.
+bool IsTrial = false;
+
 /// Cuts the copy off from the compiler's files, and from the handlers that would delete them.
 void becomeScout() {
   IsScout = true;
@@ -188,28 +188,61 @@ void sendScout() {
   }
 }
 
-/// Sends two copies ahead, one after the other. Returns whether this process is one of them.
-bool sendTrials() {
-  for (int Trial = 0; Trial < 2; ++Trial) {
+/// Builds the module into an object of its own, whatever the compiler is to write, and ends the
+/// copy.
+struct TrialPass : ModulePass {
+  static inline char ID;
+  TargetMachine &Machine;
+  std::string Path;
+
+  TrialPass(TargetMachine &Machine, std::string Path)
+      : ModulePass(ID), Machine(Machine), Path(std::move(Path)) {}
+
+  bool doInitialization(Module &IR) override {
+    const TargetOptions &Options = Machine.Options;
+    std::error_code Error;
+    raw_fd_ostream Object(Path, Error);
+    legacy::PassManager Passes;
+    Passes.add(createTargetTransformInfoWrapperPass(Machine.getTargetIRAnalysis()));
+    Passes.add(new TargetLibraryInfoWrapperPass(
+        TargetLibraryInfoImpl(IR.getTargetTriple(), Options.VecLib)));
+    Passes.add(new RuntimeLibraryInfoWrapper(IR.getTargetTriple(), Options.ExceptionModel,
+                                             Options.FloatABIType, Options.EABIVersion,
+                                             Options.MCOptions.ABIName, Options.VecLib));
+    IsTrial = true;
+    if (Error || Machine.addPassesToEmitFile(Passes, Object, nullptr, CodeGenFileType::ObjectFile))
+      _exit(1);
+    Passes.run(IR);
+    Object.close();
+    _exit(0);
+  }
+
+  bool runOnModule(Module &) override { return false; }
+};
+
+/// Sends two copies ahead, one after the other. Returns in each with its pass added.
+void sendTrials(TargetMachine &Machine, legacy::PassManagerBase &Passes) {
+  for (const char *Object : {"/0.o", "/1.o"}) {
     send("round", [](json::OStream &) {});
     sendScout();
     if (IsScout)
-      return true;
+      return Passes.add(new TrialPass(Machine, (setting("REGOPT_TRIALS") + Object).str()));
   }
   send("round", [](json::OStream &) {});
-  return false;
 }
 
-void addPasses(TargetMachine &, legacy::PassManagerBase &Passes, TargetPassConfig *Config) {
+void addPasses(TargetMachine &Machine, legacy::PassManagerBase &Passes, TargetPassConfig *Config) {
   // Without optimization there is no scheduler, and the allocator rewrites by itself.
   bool Optimizes = Config->getOptimizeRegAlloc();
   AnalysisID Before = Optimizes ? &MachineSchedulerID : &TwoAddressInstructionPassID;
   AnalysisID After = Optimizes ? &VirtRegRewriterID : &RemoveRedundantDebugValuesID;
-  if (isWanted("built")) {
+  if (isWanted("built"))
     Config->insertPass(Before, &LinesPass::ID);
-    // The last pass that every target runs at every level.
+  // After the last pass that every target runs at every level.
+  if (isWanted("built") || IsTrial)
     Config->insertPass(&LiveDebugValuesID, &BuiltPass::ID);
-  }
+  if (IsTrial)
+    return Config->insertPass(Before, &ApplyPass::ID);
   if (isWanted("scout"))
     sendScout();
   if (IsScout || isWanted("survey")) {
@@ -218,8 +251,8 @@ void addPasses(TargetMachine &, legacy::PassManagerBase &Passes, TargetPassConfi
   } else if (isWanted("apply") && isWanted("resume")) {
     Passes.add(new ApplyPass);
   } else if (isWanted("apply")) {
-    if (isWanted("trials") && sendTrials())
-      Config->insertPass(&LiveDebugValuesID, &BuiltPass::ID);
+    if (isWanted("trials"))
+      sendTrials(Machine, Passes);
     Config->insertPass(Before, &ApplyPass::ID);
   }
 }
