@@ -1,6 +1,5 @@
 //! CBC, and its simplex solver Clp for relaxations: CBC's own interface keeps no basis.
 
-use super::duality::DualBound;
 use super::packed::PackedRows;
 use super::{Branching, Event, Model, Relaxed, Scope, Searched, Solver};
 use crate::core::{Deadline, Result};
@@ -174,16 +173,8 @@ impl Solver for Cbc {
         }
     }
 
+    /// Only looks for solutions, since its bound is not [believed](Self::believed_up_to).
     fn branch(&mut self, model: &Model, branching: Branching) -> Result<Searched> {
-        // Stopped inside the root, CBC has no bound to trust, so Clp supplies one first.
-        let whole = Scope::default();
-        if self.relaxation.is_none()
-            && let Relaxed::Optimal { duals, .. } =
-                self.relax(model, &whole, branching.deadline.share(0.5))?
-        {
-            let root = DualBound::of(model, &whole, &duals);
-            (branching.observer)(Event::Bound(root.approximately()));
-        }
         let mut cbc = load(model);
         // CBC reports nothing until it returns, and returns late, so it is told to stop early.
         let deadline = branching.deadline.share(0.95);
@@ -216,7 +207,7 @@ impl Solver for Cbc {
         }
         cbc.solve();
         const NO_INCUMBENT: f64 = 1e40;
-        let (cost, bound) = (cbc.obj_value(), cbc.best_possible_value());
+        let cost = cbc.obj_value();
         if cost < NO_INCUMBENT {
             (branching.observer)(Event::Incumbent(cbc.col_solution()));
         }
@@ -224,10 +215,6 @@ impl Solver for Cbc {
         let nodes = unsafe { Cbc_getNodeCount(handle(&cbc)) }.max(0) as u64;
         // A run that reached its limit may claim either proof falsely.
         Ok(if cbc.is_seconds_limit_reached() || deadline.passed() {
-            // Stopped inside the root, CBC may report an unfinished LP's value as its bound.
-            if nodes > 0 && bound < cost {
-                (branching.observer)(Event::Bound(bound));
-            }
             Searched::OutOfTime { nodes }
         } else if cbc.is_proven_optimal() {
             Searched::Optimal { bound: cost, nodes }
