@@ -33,7 +33,7 @@ pub enum Certificate {
         name: String,
         /// The [digest](crate::verify::digest) of its file.
         file: String,
-        /// Its target, with the number of registers.
+        /// Its target, registers and prices. `regopt verify DIR` compares them with the row's.
         machine: String,
         /// The integer program. Without one, the bound is 0.
         program: Option<Program>,

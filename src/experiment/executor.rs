@@ -3,8 +3,9 @@
 use super::Instance;
 use super::functions::FunctionFile;
 use super::instances::group;
+use super::verification::machine_name;
 use crate::Registry;
-use crate::allocate::{Allocation, Objective, Solution};
+use crate::allocate::{Allocation, Solution};
 use crate::certificate::Certificate;
 use crate::core::session::Source;
 use crate::core::{Error, Limits, Result, WorkerProgram, files};
@@ -136,14 +137,8 @@ impl<'a> Executor<'a> {
             if self.digest.0 != instance.path {
                 self.digest = (instance.path.clone(), verify::digest(&instance.path)?);
             }
-            let (name, count) = (&file.target().name, file.target().allocatable.len());
-            (*digest, *machine) = (
-                self.digest.1.clone(),
-                format!("{name} with {count} registers"),
-            );
-            if file.target_of(index).objective == Objective::Size {
-                *machine += ", for size";
-            }
+            *digest = self.digest.1.clone();
+            *machine = machine_name(&instance.cells, file.target().allocatable.len());
         }
         let mut outcome = Outcome::new(request, reply, output);
         if let Some(allocation) = &outcome.allocation {

@@ -4,8 +4,10 @@ use crate::certificate::Certificate;
 use crate::coalesce::{Problem, check};
 use crate::core::session::lock;
 use crate::core::{Error, Evidence, Result, Status, files};
+use crate::results::sweep::Cells;
 use crate::results::{Manifest, Record, Store};
 use crate::verify::{Proven, digest, verify_function, verify_graph};
+use itertools::Itertools;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,6 +19,26 @@ pub struct Verification {
     pub record: Record,
     /// What its certificate proves, or why that does not certify the row.
     pub outcome: Result<Proven>,
+}
+
+/// What a row's cells say of its machine, with which the name in its certificate starts.
+fn machine_prefix(cells: &Cells) -> String {
+    let registers = cells.registers.map(|count| format!("registers={count}"));
+    let words = [
+        &cells.target,
+        &registers.unwrap_or_default(),
+        &cells.objective,
+        &cells.prices,
+    ];
+    format!(
+        "{}, with ",
+        words.iter().filter(|word| !word.is_empty()).join(" ")
+    )
+}
+
+/// A machine as a certificate names it, such as `x86-64 registers=4 load=2, with 8 registers in all`.
+pub(super) fn machine_name(cells: &Cells, allocatable: usize) -> String {
+    format!("{}{allocatable} registers in all", machine_prefix(cells))
 }
 
 struct Verifier<'a> {
@@ -68,6 +90,14 @@ impl Verifier<'_> {
                     .ends_with(&format!(":{}", name.replace('/', "%2F"))) =>
             {
                 return Err(Error::Failure(format!("the certificate is for `{name}`")));
+            }
+            Certificate::Function { machine, .. }
+                if !machine.starts_with(&machine_prefix(&record.cells())) =>
+            {
+                return Err(Error::Failure(format!(
+                    "the certificate is for another machine: {}",
+                    machine.escape_debug()
+                )));
             }
             certificate => {
                 let read = || {
