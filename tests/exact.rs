@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 use regopt::coalesce::generate::{Shape, arbitrary, program};
 use regopt::coalesce::{Answer, Cost, MAX_WEIGHT, Problem, Session, exhaustive};
-use regopt::{Registry, Status};
+use regopt::{Evidence, Registry, Status};
 use std::path::Path;
 
 const FORMULATIONS: [&str; 2] = ["grund-hack", "per-color"];
@@ -139,6 +139,26 @@ fn methods_agree_on_generated_programs() {
             main_methods().for_each(|method| assert_proves(&method, &problem, optimum));
         }
     }
+}
+
+#[test]
+fn a_proof_by_optimal_repeats_exactly() {
+    let mut searched = 0;
+    for seed in 0..6 {
+        let problem = program(Shape::Ssa, 400, 5 + seed as usize, seed).unwrap();
+        let solver = Registry::default()
+            .method("optimal:route=relaxation")
+            .unwrap();
+        let solve = |seconds| {
+            solver
+                .solve(&problem, &Session::new(seconds).with_certificate(true))
+                .unwrap()
+        };
+        let answer = solve(600.0);
+        assert!(answer == solve(6000.0), "seed {seed}");
+        searched += usize::from(answer.evidence == Some(Evidence::Sat));
+    }
+    assert!(searched > 0, "the graphs are too easy");
 }
 
 #[test]

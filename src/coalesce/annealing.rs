@@ -18,6 +18,8 @@ const COLD: f64 = 0.035;
 const WANDER: f64 = 0.1;
 /// The most values in a cluster. Most moves stop far sooner.
 const MAX_REACH: f64 = 300.0;
+/// For this share of the time left, the clock has no say in the temperature.
+const UNHURRIED_SHARE: f64 = 0.2;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -204,7 +206,8 @@ pub(super) fn anneal(graph: &Graph, start: Coloring, schedule: Schedule) -> Colo
     while best.0 > schedule.goal as i64 {
         let by_time =
             1.0 - schedule.deadline.remaining().as_secs_f64() / time.as_secs_f64().max(1e-9);
-        let progress = (annealer.work as f64 / budget as f64).max(by_time);
+        let hurried = (by_time - UNHURRIED_SHARE) / (1.0 - UNHURRIED_SHARE);
+        let progress = (annealer.work as f64 / budget as f64).max(hurried);
         if progress >= 1.0 {
             break;
         }

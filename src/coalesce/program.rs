@@ -113,7 +113,7 @@ impl Program {
         if depth == Depth::Proof && !part.is_closed() && !deadline.passed() {
             self.branch(&mut planes, &mut separator, session, deadline)?;
         }
-        planes.audit(&separator)?;
+        separator.audit(&planes, session)?;
         separator.certify(&planes);
         Ok(Solved {
             model: planes.model,

@@ -24,6 +24,20 @@ pub(crate) enum Side {
     AtLeast,
 }
 
+/// One or more constraints, each by its name and with its multiplier, as the operand of `pol`.
+///
+/// The halves are added up first, since each addition takes VeriPB the time to copy both sides.
+pub(crate) fn weighted_sum(terms: &[(String, i128)]) -> String {
+    match terms {
+        [(name, 1)] => name.clone(),
+        [(name, multiplier)] => format!("{name} {multiplier} *"),
+        _ => {
+            let (left, right) = terms.split_at(terms.len() / 2);
+            format!("{} {} +", weighted_sum(left), weighted_sum(right))
+        }
+    }
+}
+
 /// A proof as it is written.
 #[derive(Default)]
 pub(crate) struct Writer {
@@ -143,14 +157,12 @@ impl Writer {
         let (sum, cost) = found.unwrap_or_else(|| integers(1 << 60));
         let rows = sum
             .iter()
-            .map(|(row, multiplier)| format!("@r{row} {multiplier} *"));
-        let mut terms = (cost > 0)
-            .then(|| format!("@cost {cost} *"))
-            .into_iter()
-            .chain(rows);
-        let first = terms.next().unwrap_or("@cost".into());
-        let rest = terms.format_with("", |term, out| out(&format_args!(" {term} +")));
-        self.step(format_args!("pol {first}{rest}"));
+            .map(|&(row, multiplier)| (format!("@r{row}"), multiplier));
+        let mut terms = rows.collect_vec();
+        if cost > 0 || terms.is_empty() {
+            terms.push(("@cost".into(), cost.max(1)));
+        }
+        self.step(format_args!("pol {}", weighted_sum(&terms)));
     }
 }
 
@@ -172,7 +184,12 @@ impl Lemmas {
                         column + 1
                     ))
                 });
-            writer.step(format_args!("rup{others} >= 1"));
+            let hints = if closure.lemma.is_some() {
+                " : ~ -1"
+            } else {
+                ""
+            };
+            writer.step(format_args!("rup{others} >= 1{hints}"));
             if closure.lemma.is_some() {
                 writer.step(format_args!("del id -2"));
             }

@@ -73,6 +73,8 @@ pub(crate) struct Frontier {
     best: Cost,
     /// The least bound of a node that had to be left unsettled.
     unsettled: Cost,
+    /// The search pauses, as if out of time, once the model has had this many relaxations solved.
+    pub pause_at: usize,
 }
 
 impl Frontier {
@@ -82,6 +84,7 @@ impl Frontier {
             open: BinaryHeap::from([Open::default()]),
             best: Cost::MAX,
             unsettled: Cost::MAX,
+            pause_at: usize::MAX,
         }
     }
 
@@ -178,6 +181,10 @@ impl CuttingPlanes {
             self.scope.fixings.splice(given.., next.fixings);
             while frontier.admits(bound, guide) {
                 report(guide, bound.min(frontier.bound()))?;
+                if deadline.passed() || self.log.bounds.len() >= frontier.pause_at {
+                    frontier.push(bound, self.scope.fixings[given..].to_vec());
+                    return Ok(Ending::OutOfTime(0));
+                }
                 session.record().nodes += 1;
                 let node = match self.tighten(source, ROUNDS_AT_A_NODE, deadline)? {
                     Ending::Finished(node) => Some(node),
@@ -202,9 +209,6 @@ impl CuttingPlanes {
                 }
                 if !frontier.admits(bound, guide) {
                     break;
-                } else if deadline.passed() {
-                    frontier.push(bound, self.scope.fixings[given..].to_vec());
-                    return Ok(Ending::OutOfTime(0));
                 }
                 let Some(column) = fractional.or_else(|| self.dearest_open(values)) else {
                     frontier.unsettled = frontier.unsettled.min(bound);

@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 /// The rules that derive or forget a constraint. Those that assume one are not among them.
 const RULES: [&str; 4] = ["pol", "rup", "red", "del"];
 /// The other words that a step may have, beside numbers, variables and labels.
-const WORDS: [&str; 9] = ["+", "*", "d", "s", "w", ">=", ":", "->", "id"];
+const WORDS: [&str; 10] = ["+", "*", "d", "s", "w", ">=", ":", "~", "->", "id"];
 /// The most characters of a number.
 const MAX_DIGITS: usize = 40;
 

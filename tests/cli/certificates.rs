@@ -38,6 +38,38 @@ fn infeasibility_is_certified() {
 }
 
 #[test]
+fn an_overfull_clique_is_refuted_without_a_model() {
+    let sandbox = Sandbox::new();
+    let mut rng = fastrand::Rng::with_seed(0);
+    let pairs = (1..=120).flat_map(|v| (1..v).map(move |u| (u, v)));
+    let edges = pairs.filter(|(u, v)| (u % 9 == 0 && v % 9 == 0) || rng.bool());
+    let lines: Vec<_> = edges.map(|(u, v)| format!("e {u} {v}\n")).collect();
+    sandbox.write(
+        "graph.col",
+        format!("p edge 120 {}\n{}", lines.len(), lines.concat()),
+    );
+    let printed = sandbox.run(
+        0,
+        "solve graph.col --registers 12 --certificate cert --json",
+    );
+    assert_has(&printed.out, r#""evidence":"exact""#);
+    let printed = sandbox.run(0, "verify graph.col cert --registers 12");
+    assert_eq!(printed.out, "certified: there is no legal coloring\n");
+    let printed = sandbox.run(1, "verify graph.col cert --registers 13");
+    assert_has(&printed.out, "NOT certified");
+}
+
+#[test]
+fn cuts_that_no_coloring_has_tested_are_remarked_on() {
+    let sandbox = Sandbox::new();
+    sandbox.write("graph", "5 2\n2 3 -1\n3 4 -1\n2 4 -1\n0 2 1\n0 3 1\n");
+    let printed = sandbox.run(0, "solve graph -m grund-hack --json");
+    assert_has(&printed.out, "the cuts were not tested");
+    let printed = sandbox.run(0, "solve graph -m grund-hack:cuts=none --json");
+    assert!(!printed.out.contains("not tested"));
+}
+
+#[test]
 fn a_damaged_truncated_or_enormous_certificate_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.run(0, "solve rivals --certificate cert");
@@ -121,4 +153,33 @@ fn a_function_s_certificate_says_what_stays_trusted() {
     sandbox.run(0, "solve f.fn --certificate cert");
     let printed = sandbox.run(0, "verify f.fn cert");
     assert_has(&printed.out, "models every allocation stays trusted");
+}
+
+#[test]
+fn a_function_s_certificate_for_another_machine_certifies_no_row() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "generate --instructions 30 --registers 3 -o f.fn");
+    let machines = [
+        "--registers 3",
+        "--registers 4",
+        "--registers 3 --target plain:load=9",
+    ];
+    for (index, machine) in machines.into_iter().enumerate() {
+        sandbox.run(
+            0,
+            &format!("run f.fn -m optimal --certify {machine} -o out{index}"),
+        );
+        assert_has(
+            &sandbox.run(0, &format!("verify out{index}")).out,
+            "certified: 1 of 1",
+        );
+    }
+    let certificate = |index: usize| {
+        let files = walkdir::WalkDir::new(sandbox.path(&format!("out{index}/certificates")));
+        files.into_iter().last().unwrap().unwrap().into_path()
+    };
+    for index in 1..machines.len() {
+        std::fs::copy(certificate(index), certificate(0)).unwrap();
+        assert_has(&sandbox.run(1, "verify out0").out, "for another machine");
+    }
 }

@@ -4,12 +4,14 @@ use super::Cut;
 use crate::coalesce::heuristics::round;
 use crate::coalesce::parts::Part;
 use crate::coalesce::{Coloring, Variables};
-use crate::core::Cost;
 use crate::core::error::guarded;
+use crate::core::{Cost, Session};
 use crate::mip::audit::{Witness, rows_of};
 use crate::mip::cutting::{CuttingPlanes, Separation};
 use crate::mip::{Model, Relaxation, Row};
 use crate::{Error, Named, Result};
+
+const UNTESTED: &str = "no legal coloring is known, so the cuts were not tested against one";
 
 pub(crate) struct Separator<'a> {
     pub cuts: &'a [Named<dyn Cut>],
@@ -58,6 +60,15 @@ impl Separator<'_> {
                 || lemmas.refutation(&planes.model, &|row| self.variables.witness(row));
             (self.part.proof).offer(lemmas.bound(), || self.variables.proof(&[], refutation()));
         }
+    }
+
+    /// Tests every row against the best coloring. Without one, the run's row says that its cuts are untested.
+    pub fn audit(&self, planes: &CuttingPlanes, session: &Session) -> Result<()> {
+        let has_cuts = planes.log.families.iter().any(|family| family.added > 0);
+        if has_cuts && self.part.cost().is_none() {
+            session.remark(UNTESTED);
+        }
+        planes.audit(self)
     }
 
     /// The best known coloring as a vector, permuted to fit any symmetry breaking.

@@ -3,8 +3,8 @@
 
 mod classes;
 mod cores;
-mod ledger;
 mod neighborhood;
+mod overfull;
 mod relaxation;
 mod routes;
 mod sat;

@@ -3,6 +3,8 @@
 //!
 //! That is a coalescing problem of its own with fewer registers, and far easier than the whole.
 
+use super::cores::Cores;
+use super::turns::Work;
 use crate::coalesce::Reduction;
 use crate::coalesce::graph::Draft;
 use crate::coalesce::parts::Part;
@@ -14,7 +16,12 @@ use fastrand::Rng;
 use std::collections::VecDeque;
 
 /// A step that takes longer is cut short, and the next one of its size frees fewer colors.
-const STEP_SECONDS: f64 = 0.1;
+const STEP_WORK: Work = 30_000_000;
+/// By so much may the last step outlast its turn.
+const MAX_OVERRUN: Work = STEP_WORK / 4;
+/// The work of a step beside its search: for each node of the part, and for each value of the region.
+const NODE_WORK: Work = 100;
+const VALUE_WORK: Work = 3_000;
 /// The most values that a step frees. Small regions can afford many colors, and large ones few.
 const SIZES: [usize; 3] = [250, 600, 2000];
 /// Phases of this many steps alternate between the true weights and discounted ones, under which
@@ -78,23 +85,26 @@ fn restriction(
     (draft.finish(), start)
 }
 
-/// How the problem of recoloring a region is solved.
-pub(super) struct Subproblems<'a> {
-    pub reductions: &'a [Named<dyn Reduction>],
-    pub solve: &'a (dyn Fn(&Part, &Session) -> Result<()> + Sync),
-}
-
-pub(super) struct Neighborhoods {
+pub(super) struct Neighborhoods<'a> {
+    /// For the problem of recoloring a region.
+    reductions: &'a [Named<dyn Reduction>],
+    /// The work so far.
+    work: Work,
+    /// That of all turns so far. A turn that overruns shortens the next.
+    allowance: Work,
     rng: Rng,
     steps: u64,
     /// For each size, how many colors its next step frees. It settles where most steps finish.
     widths: [f64; SIZES.len()],
 }
 
-impl Neighborhoods {
-    pub fn new(seed: u64) -> Self {
+impl<'a> Neighborhoods<'a> {
+    pub fn new(reductions: &'a [Named<dyn Reduction>], seed: u64) -> Self {
         let (rng, widths) = (Rng::with_seed(seed), [3.0; SIZES.len()]);
         Self {
+            reductions,
+            work: 0,
+            allowance: 0,
             rng,
             widths,
             steps: 0,
@@ -130,19 +140,20 @@ impl Neighborhoods {
         colors
     }
 
-    /// Walks from a legal coloring until `pause`, and offers the part each one on the way.
+    /// Walks from a legal coloring for a turn of `work`, and offers the part each one on the way.
     pub fn search(
         &mut self,
-        subproblems: &Subproblems,
         part: &Part,
         mut coloring: Coloring,
         guide: Point,
-        pause: Deadline,
+        work: Work,
+        deadline: Deadline,
     ) -> Result<()> {
+        self.allowance += work;
         let whole = &part.graph;
         let discounted = whole
             .reweighted(|e, weight| (weight as f64 * (1.0 - DISCOUNT * guide.y(e))).round() as u64);
-        while !part.is_closed() && !pause.passed() {
+        while !part.is_closed() && self.work < self.allowance && !deadline.passed() {
             let Some(center) = self.center(whole, &coloring, guide) else {
                 break;
             };
@@ -155,9 +166,8 @@ impl Neighborhoods {
             let is_guided = (self.steps / PHASE_STEPS) % 2 == 1;
             let weighted = if is_guided { &discounted } else { whole };
             let (graph, start) = restriction(weighted, &coloring, &region, &colors);
-            let seconds = STEP_SECONDS.min(pause.remaining().as_secs_f64());
-            let session = Session::new(seconds).with_seed(self.rng.u64(..));
-            let (found, finished) = solve(subproblems, &graph, &start, &session)?;
+            self.work += NODE_WORK * whole.node_count() as Work + VALUE_WORK * region.len() as Work;
+            let (found, finished) = self.solve(&graph, &start, deadline)?;
             self.widths[kind] = (self.widths[kind] + if finished { 0.15 } else { -0.5 })
                 .clamp(2.0, whole.registers() as f64);
             // Equal costs are accepted too, which moves the search across plateaus.
@@ -170,35 +180,42 @@ impl Neighborhoods {
         }
         Ok(())
     }
-}
 
-/// The best coloring of a restriction that the time allows, and whether it is proven.
-fn solve(
-    subproblems: &Subproblems,
-    graph: &Graph,
-    start: &[Color],
-    session: &Session,
-) -> Result<(Coloring, bool)> {
-    let rules = Rules {
-        reductions: subproblems.reductions,
-        apart: true,
-        logs: false,
-    };
-    let (reduced, pieces) = reduce(graph.clone(), rules, session.deadline)?;
-    let pieces: Vec<Part> = pieces
-        .into_iter()
-        .map(|piece| Part::new(piece, session))
-        .collect();
-    for piece in &pieces {
-        let graph = &piece.graph;
-        piece.offer(graph.nodes().map(|v| start[graph.label(v)]).collect());
-        (subproblems.solve)(piece, session)?;
+    /// The best coloring of a restriction that one step's work finds, and whether it is proven.
+    fn solve(
+        &mut self,
+        graph: &Graph,
+        start: &[Color],
+        deadline: Deadline,
+    ) -> Result<(Coloring, bool)> {
+        let rules = Rules {
+            reductions: self.reductions,
+            apart: true,
+            logs: false,
+        };
+        let (reduced, pieces) = reduce(graph.clone(), rules, deadline)?;
+        let limit = (self.work + STEP_WORK).min(self.allowance + MAX_OVERRUN);
+        // The pieces have no watcher, and the session no other use.
+        let session = Session::new(0.0);
+        let pieces: Vec<Part> = pieces
+            .into_iter()
+            .map(|piece| Part::new(piece, &session))
+            .collect();
+        for piece in &pieces {
+            let graph = &piece.graph;
+            piece.offer(graph.nodes().map(|v| start[graph.label(v)]).collect());
+            if !piece.is_closed() && self.work < limit {
+                let mut cores = Cores::new(piece);
+                cores.run(limit - self.work, deadline)?;
+                self.work += cores.work();
+            }
+        }
+        let colored = pieces
+            .iter()
+            .filter_map(|piece| Some((&piece.graph, piece.best()?)));
+        Ok((
+            reduced.lift(colored),
+            pieces.iter().all(|piece| piece.is_closed()),
+        ))
     }
-    let colored = pieces
-        .iter()
-        .filter_map(|piece| Some((&piece.graph, piece.best()?)));
-    Ok((
-        reduced.lift(colored),
-        pieces.iter().all(|piece| piece.is_closed()),
-    ))
 }

@@ -4,51 +4,56 @@
 
 use super::classes::TwoClasses;
 use super::cores::Cores;
-use super::neighborhood::{Neighborhoods, Subproblems};
+use super::neighborhood::Neighborhoods;
 use super::sat::Formula;
-use super::turns::Turns;
-use crate::coalesce::Cut;
+use super::turns::{Round, Turns, Work};
 use crate::coalesce::annealing::{Schedule, anneal};
 use crate::coalesce::cuts::Separator;
 use crate::coalesce::parts::Part;
+use crate::coalesce::{Coloring, Cut, Reduction};
 use crate::core::catalog::Named;
 use crate::core::{Bound, Cost, Session};
 use crate::mip::cutting::CuttingPlanes;
 use crate::mip::tree::{Frontier, Guide};
 use crate::mip::{Ending, Model, Relaxation, SolverKind};
 use crate::{Deadline, Result};
-use std::time::Instant;
 
-/// Separation seldom gains after this many rounds what branching would not gain sooner.
-const ROUNDS: usize = 30;
+/// Later rounds give long rows, which slow the cores by more than they raise the bound. Branching goes on separating.
+const ROUNDS: usize = 8;
 /// A root that needs more of the time leads to no proof, so the rest goes to the coloring.
 const ROOT_SHARE: f64 = 0.75;
-/// The first annealing run's steps for each affinity. Later runs get more.
-const FIRST_EFFORT: u64 = 50;
-/// After the root, annealing runs this many times with and without its guidance.
-const GUIDED_RUNS: usize = 2;
-/// Each of those runs has this many times the steps of the one before.
-const GUIDED_GROWTH: u64 = 3;
+/// The steps of annealing for each affinity before the root, and towards its solution.
+const FIRST_EFFORT: u64 = 20;
+/// The same for the run after those.
+const SECOND_EFFORT: u64 = 60;
 /// Guided annealing keeps the affinities whose y is below this.
 const UNSPLIT: f64 = 0.6;
+/// The work of one relaxation with its cuts, for each row and column; and that of a step of annealing.
+const RELAXATION_WORK: Work = 900;
+const ANNEALING_WORK: Work = 70;
+/// A node takes up to ten relaxations, so branching waits until its turns add up to this many.
+const FIRST_RELAXATIONS: usize = 5;
 
 /// The solver of the two-class relaxation, and the families of cuts that need y alone.
 pub(super) struct RelaxationRoute {
     pub solver: SolverKind,
     pub cuts: Vec<Named<dyn Cut>>,
+    /// For neighborhood search.
+    pub reductions: Vec<Named<dyn Reduction>>,
 }
 
 /// Keeps the best integral solution of the relaxation, which need not be a coloring.
 struct Leaves<'a> {
     part: &'a Part,
     best: Option<Vec<f64>>,
-    is_new: bool,
+    /// The highest that branching has reached.
+    bound: Cost,
 }
 
 impl Guide for Leaves<'_> {
     fn visit(&mut self, _: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool> {
         if is_leaf {
-            (self.best, self.is_new) = (Some(node.values.clone()), true);
+            self.best = Some(node.values.clone());
         }
         Ok(true)
     }
@@ -58,26 +63,30 @@ impl Guide for Leaves<'_> {
     }
 
     fn raise_bound(&mut self, bound: Bound) -> Result<()> {
+        self.bound = self.bound.max(bound.value);
         self.part.raise_bound(bound);
         Ok(())
     }
 }
 
-struct Work<'a> {
+struct Searches<'a> {
     part: &'a Part,
     planes: CuttingPlanes,
     separator: Separator<'a>,
     frontier: Frontier,
     leaves: Leaves<'a>,
+    neighborhoods: Neighborhoods<'a>,
     session: &'a Session,
     deadline: Deadline,
     /// Each annealing run has its own seed.
     runs: u64,
+    /// How many relaxations the turns so far allow.
+    relaxations: usize,
     /// Whether branching has found the relaxation's optimum, and no cut against it.
     exhausted: bool,
 }
 
-impl Work<'_> {
+impl Searches<'_> {
     fn is_over(&self) -> bool {
         self.part.is_closed() || self.deadline.passed()
     }
@@ -116,20 +125,23 @@ impl Work<'_> {
         self.part.offer(anneal(graph, coloring, schedule));
     }
 
+    fn relaxation_work(&self) -> Work {
+        let model = &self.planes.model;
+        RELAXATION_WORK * (model.rows.len() + model.columns.len()).max(1) as Work
+    }
+
     /// Goes on with branch and cut on the relaxation, and starts again if a cut removes its optimum.
-    /// Returns the best leaf, if that is new.
-    fn branch(&mut self, pause: Deadline) -> Result<Option<Vec<f64>>> {
-        let mut is_new = false;
-        while !(self.exhausted || self.is_over() || pause.passed()) {
-            self.leaves.is_new = false;
+    fn branch(&mut self, work: Work) -> Result<()> {
+        self.relaxations += (work / self.relaxation_work()) as usize;
+        while !(self.exhausted || self.is_over()) {
+            self.frontier.pause_at = self.relaxations;
             let ending = self.planes.resume(
                 &mut self.frontier,
                 &mut self.separator,
                 &mut self.leaves,
                 self.session,
-                pause,
+                self.deadline,
             )?;
-            is_new |= self.leaves.is_new;
             match ending {
                 Ending::OutOfTime(_) => break,
                 Ending::Infeasible(evidence) => self.part.raise_bound(Bound::infeasible(evidence)),
@@ -141,7 +153,7 @@ impl Work<'_> {
                 None => true,
             };
         }
-        Ok(self.leaves.best.clone().filter(|_| is_new))
+        Ok(())
     }
 
     /// The root with its cuts, unless it settles the part or leads nowhere.
@@ -156,71 +168,74 @@ impl Work<'_> {
         Ok(None)
     }
 
-    fn run(&mut self, classes: &TwoClasses, subproblems: Option<&Subproblems>) -> Result<()> {
-        let (part, started, mut effort) = (self.part, Instant::now(), FIRST_EFFORT);
-        self.improve(effort, None);
-        let Some(root) = self.root()? else {
-            self.separator.certify(&self.planes);
+    /// A turn that is half annealing and half neighborhood search, also from the `sketch` of the cores.
+    fn recolor(&mut self, work: Work, root: &Relaxation, sketch: Option<Coloring>) -> Result<()> {
+        if self.is_over() || self.part.cost().is_none() {
             return Ok(());
-        };
-        for _ in 0..GUIDED_RUNS {
-            self.improve(effort, Some(&root.values));
-            effort *= GUIDED_GROWTH;
-            self.improve(effort, None);
         }
-        let root_seconds = started.elapsed().as_secs_f64();
-        let mut turns = Turns::new(part.graph.registers(), root_seconds, self.deadline);
-        let (mut cores, mut guide) = (None, root.values.clone());
-        let has_formula = Formula::fits(&part.graph);
-        let mut neighborhoods = Neighborhoods::new(self.session.seed);
-        // With no cores and no neighborhoods, nothing would follow on exhausted branching.
-        while !self.is_over() && (has_formula || !self.exhausted || subproblems.is_some()) {
-            let before = part.bound();
-            if turns.is_wide || cores.is_some() || !has_formula {
-                guide = self.branch(turns.for_branching())?.unwrap_or(guide);
-                self.improve(effort, Some(&guide));
+        let (part, guide) = (
+            self.part,
+            self.leaves.best.as_ref().unwrap_or(&root.values).clone(),
+        );
+        let (run, walk) = (work / 6, work / 4);
+        let effort = run / ANNEALING_WORK / part.graph.affinities().len() as Work;
+        self.improve(effort, Some(&guide));
+        self.improve(effort, None);
+        let sketch = sketch.map(|sketch| anneal(&part.graph, sketch, self.schedule(effort)));
+        sketch.clone().map(|sketch| part.offer(sketch));
+        let guide = self.separator.variables.at(&guide);
+        for start in [sketch, part.best()].into_iter().flatten() {
+            (self.neighborhoods).search(part, start, guide, walk, self.deadline)?;
+        }
+        Ok(())
+    }
+
+    /// Closes the gap that the root leaves.
+    fn take_turns(&mut self, classes: &TwoClasses, root: &Relaxation) -> Result<()> {
+        let (part, solved) = (self.part, self.planes.log.bounds.len());
+        let mut turns = Turns::new(solved as Work * self.relaxation_work());
+        self.relaxations = solved.saturating_sub(FIRST_RELAXATIONS);
+        let start = || Cores::after(part, classes, &self.planes.model, &root.duals);
+        let mut cores = (!self.is_over() && Formula::fits(&part.graph)).then(start);
+        while !self.is_over() && (cores.is_some() || !self.exhausted || part.cost().is_some()) {
+            let (before, mut by_cores, mut sketch) = (part.bound(), 0, None);
+            if let Some(cores) = &mut cores {
+                cores.run(turns.for_cores(), self.deadline)?;
+                (by_cores, sketch) = (cores.reported, cores.sketch.take());
             }
-            let gained = part.bound() - before;
-            if has_formula && !self.is_over() {
-                let start = || Cores::new(part, classes, &self.planes.model, &root.duals);
-                cores.get_or_insert_with(start).run(turns.for_cores())?;
-            }
-            let gap = part.cost().map_or(0, |cost| cost.saturating_sub(before));
-            let grows = turns.review(gained, gap);
-            effort = effort.saturating_mul(if grows { 2 } else { 1 });
-            self.improve(effort, None);
-            if let Some(subproblems) = subproblems {
-                let guide = self.separator.variables.at(&guide);
-                let mut search = |start| {
-                    neighborhoods.search(subproblems, part, start, guide, turns.for_neighborhoods())
-                };
-                if let Some(sketch) = cores.as_mut().and_then(|cores| cores.sketch.take()) {
-                    search(anneal(&part.graph, sketch, self.schedule(FIRST_EFFORT)))?;
-                }
-                part.best().map_or(Ok(()), search)?;
-            }
-            if grows {
-                turns.lengthen();
-            }
+            self.branch(turns.for_branching())?;
+            self.recolor(turns.for_colorings(), root, sketch)?;
+            turns.review(Round {
+                by_branching: self.leaves.bound,
+                by_cores,
+                before,
+                cost: part.cost().unwrap_or(Cost::MAX),
+            });
+        }
+        if let Some(cores) = cores {
+            cores.certify(classes, &self.planes.model);
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, classes: &TwoClasses) -> Result<()> {
+        self.improve(FIRST_EFFORT, None);
+        if let Some(root) = self.root()? {
+            self.improve(FIRST_EFFORT, Some(&root.values));
+            self.improve(SECOND_EFFORT, None);
+            self.take_turns(classes, &root)?;
         }
         self.separator.certify(&self.planes);
-        cores.into_iter().for_each(|cores| cores.certify(classes));
         Ok(())
     }
 }
 
 impl RelaxationRoute {
-    /// Works on a part that has an affinity, until it is closed or time is up.
-    pub fn solve(
-        &self,
-        part: &Part,
-        session: &Session,
-        deadline: Deadline,
-        subproblems: Option<&Subproblems>,
-    ) -> Result<()> {
+    /// Works on a part until it is closed or time is up.
+    pub fn solve(&self, part: &Part, session: &Session, deadline: Deadline) -> Result<()> {
         let build = || TwoClasses::new(&part.graph, session.certifies);
         let (classes, model) = session.timed(|s| &mut s.build_seconds, build);
-        let mut work = Work {
+        let mut searches = Searches {
             part,
             planes: CuttingPlanes::new(model, &self.solver, session),
             separator: Separator {
@@ -235,16 +250,18 @@ impl RelaxationRoute {
             leaves: Leaves {
                 part,
                 best: None,
-                is_new: false,
+                bound: 0,
             },
+            neighborhoods: Neighborhoods::new(&self.reductions, session.seed),
+            relaxations: 0,
             runs: 0,
             exhausted: false,
         };
-        work.run(&classes, subproblems)?;
+        searches.run(&classes)?;
         let mut statistics = session.record();
-        statistics.columns += work.planes.model.columns.len();
-        statistics.rows += work.planes.model.rows.len();
-        statistics.cuts.absorb(&work.planes.log);
-        work.planes.audit(&work.separator)
+        statistics.columns += searches.planes.model.columns.len();
+        statistics.rows += searches.planes.model.rows.len();
+        statistics.cuts.absorb(&searches.planes.log);
+        searches.separator.audit(&searches.planes, session)
     }
 }

@@ -1,6 +1,6 @@
 //! The order of the routes.
 
-use super::neighborhood::Subproblems;
+use super::overfull;
 use super::relaxation::RelaxationRoute;
 use crate::coalesce::elimination::Elimination;
 use crate::coalesce::formulations::PerColor;
@@ -10,7 +10,7 @@ use crate::coalesce::program::{DEFAULT_ROUNDS, Depth, Program};
 use crate::coalesce::reductions::STRONGEST;
 use crate::coalesce::sharing::close_all;
 use crate::coalesce::toolbox::Toolbox;
-use crate::coalesce::{Coalescer, Reduction, Task};
+use crate::coalesce::{Coalescer, Task};
 use crate::core::catalog::Named;
 use crate::core::{Deadline, Options, Result, Session};
 use crate::mip::{Effort, SolverKind};
@@ -30,8 +30,6 @@ pub(crate) struct Optimal {
     pub(super) relaxation: RelaxationRoute,
     /// The last resort, which every route falls back on.
     pub(super) per_color: Program,
-    /// For the subproblems of neighborhood search.
-    pub(super) reductions: Vec<Named<dyn Reduction>>,
 }
 
 impl Optimal {
@@ -66,6 +64,7 @@ impl Optimal {
             relaxation: RelaxationRoute {
                 solver: solver.clone(),
                 cuts: cuts(["shortest-path", "tree", "hall"]),
+                reductions: reductions.to_vec(),
             },
             per_color: Program {
                 formulation: Named::new("per-color", Arc::new(PerColor)),
@@ -76,18 +75,10 @@ impl Optimal {
                 rounds: DEFAULT_ROUNDS,
                 effort: Effort::Lean,
             },
-            reductions: reductions.to_vec(),
         }
     }
 
-    /// A subproblem has no `subproblems` of its own.
-    pub(super) fn solve(
-        &self,
-        part: &Part,
-        session: &Session,
-        deadline: Deadline,
-        subproblems: Option<&Subproblems>,
-    ) -> Result<()> {
+    fn solve(&self, part: &Part, session: &Session, deadline: Deadline) -> Result<()> {
         let is_open = || !part.is_closed() && !deadline.passed();
         let takes = |route| [Route::Auto, route].contains(&self.route) && is_open();
         if takes(Route::Elimination)
@@ -101,8 +92,11 @@ impl Optimal {
         if !part.is_closed() {
             warm_start(part);
         }
-        if takes(Route::Relaxation) && !part.graph.affinities().is_empty() {
-            (self.relaxation).solve(part, session, deadline, subproblems)?;
+        if part.cost().is_none() && takes(Route::Relaxation) {
+            overfull::refute(part);
+        }
+        if takes(Route::Relaxation) {
+            (self.relaxation).solve(part, session, deadline)?;
         }
         if is_open() {
             (self.per_color).solve(part, session, deadline, Depth::Proof)?;
@@ -115,15 +109,11 @@ impl Coalescer for Optimal {
     fn coalesce(&self, task: &Task) -> Result<()> {
         let (parts, session) = (task.reduce_to_prove(&self.preparation)?, task.session);
         parts.iter().for_each(fall_back);
-        let subproblems = Subproblems {
-            reductions: &self.reductions,
-            solve: &|piece, own| self.solve(piece, own, own.deadline, None),
-        };
         close_all(
             parts,
             self.per_color.threads(session),
             session.deadline,
-            |part, deadline| self.solve(part, session, deadline, Some(&subproblems)),
+            |part, deadline| self.solve(part, session, deadline),
         )
     }
 }

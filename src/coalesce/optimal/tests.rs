@@ -3,8 +3,9 @@
 use super::Optimal;
 use super::classes::TwoClasses;
 use super::cores::Cores;
-use super::neighborhood::{Neighborhoods, Subproblems};
-use super::sat::Formula;
+use super::neighborhood::Neighborhoods;
+use super::overfull;
+use super::turns::Work;
 use crate::coalesce::cuts::Separator;
 use crate::coalesce::elimination::Elimination;
 use crate::coalesce::generate::{Shape, arbitrary, program};
@@ -42,7 +43,7 @@ fn by_relaxation(graph: &Graph) -> Option<Cost> {
     proven(graph, |part, session| {
         let route = optimal().relaxation;
         heuristics::fall_back(part);
-        route.solve(part, session, session.deadline, None).unwrap();
+        route.solve(part, session, session.deadline).unwrap();
     })
 }
 
@@ -72,8 +73,8 @@ fn by_cores(graph: &Graph, rounds: usize) -> Option<Cost> {
             Ending::Finished(root) => root.duals,
             _ => Vec::new(),
         };
-        Cores::new(part, &classes, &planes.model, &duals)
-            .run(session.deadline)
+        Cores::after(part, &classes, &planes.model, &duals)
+            .run(Work::MAX, session.deadline)
             .unwrap();
     })
 }
@@ -91,21 +92,29 @@ fn generated(seed: u64, nodes: usize, registers: usize) -> Problem {
 
 #[test]
 fn each_route_alone_equals_exhaustive_search() {
-    let mut eliminated = 0;
+    let (mut eliminated, mut overfull) = (0, 0);
     for seed in 0..1500 {
         let problem = arbitrary(8, seed);
         let graph = Graph::from(&problem);
-        if graph.has_dead_end() || graph.affinities().is_empty() {
+        if graph.has_dead_end() {
             continue;
         }
         let optimum = exhaustive::optimum(&problem).map(|cost| cost - graph.constant());
         assert_eq!(by_cores(&graph, seed as usize % 3), optimum, "seed {seed}");
         assert_eq!(by_relaxation(&graph), optimum, "seed {seed}");
+        let part = Part::new(graph.clone(), &Session::new(600.0));
+        overfull::refute(&part);
+        assert!(!part.is_infeasible() || optimum.is_none(), "seed {seed}");
+        overfull += usize::from(part.is_infeasible());
         if let Some(found) = by_elimination(&graph) {
             assert_eq!(found, optimum, "seed {seed}");
             eliminated += 1;
         }
     }
+    assert!(
+        overfull > 10,
+        "only {overfull} graphs had an overfull clique"
+    );
     assert!(eliminated > 500, "elimination ran on only {eliminated}");
 }
 
@@ -128,18 +137,6 @@ fn the_routes_agree_on_programs() {
 }
 
 #[test]
-fn the_referee_refuses_a_false_core() {
-    let graph = Graph::from(&Problem::parse("case", "4 2  2 3 -1  0 2 5  0 3 7").unwrap());
-    let mut formula = Formula::new(&graph, None);
-    let unsplit: Vec<_> = graph
-        .edges()
-        .map(|edge| -formula.split(edge.1, 0))
-        .collect();
-    assert_eq!(formula.confirms(&unsplit), Ok(true));
-    assert!(formula.confirms(&unsplit[..1]).is_err());
-}
-
-#[test]
 fn neighborhoods_lead_from_a_greedy_coloring_to_the_optimum() {
     let mut improved = 0;
     for seed in 0..8 {
@@ -152,13 +149,10 @@ fn neighborhoods_lead_from_a_greedy_coloring_to_the_optimum() {
             let (classes, model) = TwoClasses::new(&graph, false);
             let values = vec![0.5; model.columns.len()];
             let (start, guide) = (part.best().unwrap(), classes.variables.at(&values));
-            let (optimal, mut search) = (optimal(), Neighborhoods::new(seed));
-            let subproblems = Subproblems {
-                reductions: &optimal.reductions,
-                solve: &|piece, own| optimal.solve(piece, own, own.deadline, None),
-            };
+            let reductions = optimal().relaxation.reductions;
+            let mut search = Neighborhoods::new(&reductions, seed);
             search
-                .search(&subproblems, part, start, guide, session.deadline)
+                .search(part, start, guide, Work::MAX / 2, session.deadline)
                 .unwrap();
         });
         assert_eq!(found, optimum, "seed {seed}");

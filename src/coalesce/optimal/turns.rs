@@ -1,89 +1,88 @@
 //! How long each search of the relaxation route runs before the next has its turn.
 //!
-//! A turn lasts a share of a slice of time, and the slice doubles with each round of turns.
+//! A turn is a share of a slice of work, and the slice grows with each round of turns. Work is
+//! counted and not timed, so that a run repeats.
 
-use crate::core::{Cost, Deadline};
+use crate::core::Cost;
+use std::ops::RangeInclusive;
 
-const FIRST_SLICE_SECONDS: f64 = 0.05;
-/// From slices of this length on, branching is stalled unless it closes a [part of the gap](GAP_PARTS).
-const PATIENCE_SECONDS: f64 = 0.5;
+/// Steps that are counted, each about a nanosecond long.
+pub(super) type Work = u64;
+
+/// Past the longest slice, the searches gain more from each other than they lose by stopping.
+const SLICES: RangeInclusive<Work> = 2_000_000..=2_000_000_000;
+const GROWTH: f64 = 1.5;
+/// The bound stands still in a round that closes less than one of this many parts of the gap.
 const GAP_PARTS: Cost = 10;
-/// With stalled branching, the slice grows only while this many fit into the time left.
-const MIN_SLICES_LEFT: f64 = 16.0;
-/// Arguments by counting are easy for an LP and hard for SAT, and grow with the registers.
-const MAX_NARROW_REGISTERS: usize = 8;
-
-#[derive(Clone, Copy)]
-struct Shares {
-    branching: f64,
-    cores: f64,
-}
-
-const WIDE: Shares = Shares {
-    branching: 2.0,
-    cores: 0.5,
-};
-const NARROW: Shares = Shares {
-    branching: 0.25,
-    cores: 2.0,
-};
-/// Each stall divides branching's share by [`STALL_PENALTY`]. Neither share is then below these.
-const STALLED: Shares = Shares {
-    branching: 0.2,
-    cores: 1.0,
-};
-const STALL_PENALTY: f64 = 3.0;
-const NEIGHBORHOOD_SHARE: f64 = 0.75;
+/// Of branching and cores, the one with the higher bound has the whole slice. These are the shares of the other.
+const TRAILING_CORES: f64 = 0.5;
+const TRAILING_BRANCHING: RangeInclusive<f64> = 0.03..=1.0;
+const FIRST_BRANCHING: f64 = 0.1;
+const COLORINGS: RangeInclusive<f64> = 0.15..=1.0;
 
 pub(super) struct Turns {
-    pub is_wide: bool,
-    shares: Shares,
-    slice: f64,
-    deadline: Deadline,
+    slice: Work,
+    cores_lead: bool,
+    /// These shares double after a round in which the bound stands still, and halve after any other.
+    trailing_branching: f64,
+    colorings: f64,
+}
+
+/// The bounds that a round of turns has reached.
+pub(super) struct Round {
+    pub by_branching: Cost,
+    pub by_cores: Cost,
+    /// The part's bound before the round.
+    pub before: Cost,
+    pub cost: Cost,
 }
 
 impl Turns {
     /// The first slice is as long as the root took.
-    pub fn new(registers: usize, root_seconds: f64, deadline: Deadline) -> Self {
-        let is_wide = registers > MAX_NARROW_REGISTERS;
+    pub fn new(root: Work) -> Self {
         Self {
-            is_wide,
-            shares: if is_wide { WIDE } else { NARROW },
-            slice: root_seconds.max(FIRST_SLICE_SECONDS),
-            deadline,
+            slice: root.clamp(*SLICES.start(), *SLICES.end()),
+            cores_lead: true,
+            trailing_branching: FIRST_BRANCHING,
+            colorings: *COLORINGS.start(),
         }
     }
 
-    fn pause(&self, share: f64) -> Deadline {
-        Deadline::after(self.slice * share).min(self.deadline)
+    fn share(&self, share: f64) -> Work {
+        (self.slice as f64 * share) as Work
     }
 
-    pub fn for_branching(&self) -> Deadline {
-        self.pause(self.shares.branching)
+    pub fn for_branching(&self) -> Work {
+        self.share(if self.cores_lead {
+            self.trailing_branching
+        } else {
+            1.0
+        })
     }
 
-    pub fn for_cores(&self) -> Deadline {
-        self.pause(self.shares.cores)
+    pub fn for_cores(&self) -> Work {
+        self.share(if self.cores_lead { 1.0 } else { TRAILING_CORES })
     }
 
-    pub fn for_neighborhoods(&self) -> Deadline {
-        self.pause(NEIGHBORHOOD_SHARE)
+    pub fn for_colorings(&self) -> Work {
+        self.share(self.colorings)
     }
 
-    /// Hears how much of the `gap` branching has closed. Returns whether the next round is longer:
-    /// once branching has stalled, the others gain from taking turns often.
-    pub fn review(&mut self, gained: Cost, gap: Cost) -> bool {
-        let is_stalled = self.slice > PATIENCE_SECONDS && gained.saturating_mul(GAP_PARTS) < gap;
-        if is_stalled {
-            self.shares = Shares {
-                branching: (self.shares.branching / STALL_PENALTY).max(STALLED.branching),
-                cores: self.shares.cores.max(STALLED.cores),
-            };
+    pub fn review(&mut self, round: Round) {
+        let gained = round
+            .by_branching
+            .max(round.by_cores)
+            .saturating_sub(round.before);
+        let stands_still =
+            gained.saturating_mul(GAP_PARTS) < round.cost.saturating_sub(round.before);
+        for (share, range) in [
+            (&mut self.trailing_branching, TRAILING_BRANCHING),
+            (&mut self.colorings, COLORINGS),
+        ] {
+            *share =
+                (*share * if stands_still { 2.0 } else { 0.5 }).clamp(*range.start(), *range.end());
         }
-        !is_stalled || MIN_SLICES_LEFT * self.slice < self.deadline.remaining().as_secs_f64()
-    }
-
-    pub fn lengthen(&mut self) {
-        self.slice *= 2.0;
+        self.cores_lead = round.by_cores >= round.by_branching;
+        self.slice = self.share(GROWTH).min(*SLICES.end());
     }
 }
