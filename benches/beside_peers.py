@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times `optimal` beside RC2 and CP-SAT, graph by graph, and prints the ratios as Markdown.
 
-Each has one thread. Our time is wall time, and includes reading and checking. Exits with status 1
-if any two contradict each other.
+Each has one thread, and is measured in processor time. Ours includes reading and checking. Exits
+with status 1 if any two contradict each other.
 """
 
 import argparse
@@ -33,6 +33,7 @@ class Race:
     path: Path
     ours: Run
     theirs: list[Run]
+    our_wall_seconds: float
 
     @property
     def group(self) -> str:
@@ -56,8 +57,9 @@ class Race:
 def measure(path: Path, regopt: Path, seconds: float) -> Race:
     command = [str(regopt), "solve", str(path), "--threads=1", "--json"]
     row = json.loads(subprocess.check_output([*command, f"--time-limit={seconds}"]))
-    ours = Run(row["status"], row["seconds"], row["cost"], row["bound"])
-    race = Race(path, ours, [peers.run(peer, path, seconds) for peer in PEERS.values()])
+    ours = Run(row["status"], row["cpu_seconds"], row["cost"], row["bound"])
+    theirs = [peers.run(peer, path, seconds) for peer in PEERS.values()]
+    race = Race(path, ours, theirs, row["seconds"])
     print(race, file=sys.stderr)
     return race
 
@@ -81,6 +83,7 @@ def totals(group: str, races: Sequence[Race]) -> list[object]:
         len(races),
         sum(race.ours.proven for race in races),
         len(shared),
+        f"{sum(race.our_wall_seconds for race in shared):.3f}",
         f"{ours:.3f}",
         f"{peer:.2f}",
         f"{peer / ours:.1f}" if shared else None,
@@ -90,26 +93,28 @@ def totals(group: str, races: Sequence[Race]) -> list[object]:
 
 def details(race: Race) -> list[object]:
     runs = [race.ours, *race.theirs]
-    times = (f"{run.seconds:.3f}" if run.proven else "open" for run in runs)
-    return [race.path.name, race.ours.cost, race.ours.bound, *times]
+    times = (f"{run.seconds:.4f}" if run.proven else "open" for run in runs)
+    folder = race.path.parent.name
+    return [race.path.name, folder, race.ours.cost, race.ours.bound, *times]
 
 
 def report(races: Sequence[Race], seconds: float) -> None:
     counts = ["graphs", "we prove", "a peer proves"]
+    times = ["our wall seconds", "our seconds", "peer seconds"]
     print_table(
         f"Totals, with {seconds:g} s for each run",
-        ["set", *counts, "our seconds", "peer seconds", "ratio", "worst ratio"],
+        ["set", *counts, *times, "ratio", "worst ratio"],
         (
             totals(group, [race for race in races if race.group == group])
             for group in sorted({race.group for race in races})
         ),
     )
     print(
-        "Seconds are summed over the graphs that a peer proves, with the faster peer on each.\n"
+        "Seconds are processor time, summed over the graphs that a peer proves, with the faster peer on each.\n"
         "A ratio is its time over ours. The worst is the least among the graphs on which\n"
         f"it needs {LEAST_PEER_SECONDS} s or more.\n"
     )
-    header = ["graph", "our cost", "our bound", "optimal", *PEERS]
+    header = ["graph", "set", "our cost", "our bound", "optimal", *PEERS]
     print_table("Seconds for each graph", header, map(details, races))
 
 

@@ -5,7 +5,7 @@
 use fastrand::Rng;
 use itertools::{Itertools, iproduct};
 use regopt::allocate::{Target, Task, text::Program};
-use regopt::certificate::{Certificate, Part};
+use regopt::certificate::{Certificate, Part, Step};
 use regopt::coalesce::generate::{Shape, arbitrary, program};
 use regopt::coalesce::{Answer, MAX_WEIGHT, Problem, exhaustive};
 use regopt::verify::{Proven, verify_function, verify_graph};
@@ -309,6 +309,19 @@ fn no_mutation_of_a_certificate_or_its_problem_proves_a_false_claim() {
         accepted > 1000 && refused > 1000,
         "{accepted} accepted, {refused} refused"
     );
+}
+
+#[test]
+fn an_elimination_that_hoards_memory_is_refused() {
+    let certificate = Certificate::Graph {
+        reductions: Vec::new(),
+        parts: vec![Part::Elimination {
+            clusters: vec![Vec::new(); 10_000],
+            steps: vec![Step::Assume(0, vec![0]); 13_000],
+        }],
+    };
+    let refusal = verify_graph(&Problem::new(4, 2).unwrap(), &certificate).unwrap_err();
+    assert!(refusal.to_string().contains("too much memory"), "{refusal}");
 }
 
 #[test]
