@@ -6,16 +6,14 @@ tests/llvm need no download.
 """
 
 import json
-import math
-import resource
+import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from function_tables import table
 from toolchain import (
     BARE_METAL,
     MACHINES,
@@ -34,6 +32,8 @@ SOURCES = DRIVERS / "sources"
 MIR = ROOT / "instances/mir"
 RUN_SECONDS = 600
 SMALL = {"corners": "corners.c", "throws": "throws.cpp"}
+
+Compile = Callable[[list[str], Path], object]
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,19 @@ class Program:
     # By target: the files that need flags of their own. A target that is absent cannot run them.
     kernels: dict[str, dict[str, str]] | None = None
 
-    def build(self, name: str, target: str, compile_: Callable[[list[str], Path], object], out: Path) -> None:
+    @property
+    def source(self) -> Path:
+        return (SOURCES / self.crate.name if self.crate else DRIVERS) / self.folder
+
+    def sources(self) -> list[str]:
+        return sorted(str(path.relative_to(self.source)) for glob in self.files.split() for path in self.source.glob(glob))
+
+    def options(self, more: Sequence[str]) -> list[str]:
+        return ["-O2", "-w", "-I.", *self.flags, *more]
+
+    def build(self, name: str, target: str, compile_: Compile, out: Path, more: Sequence[str]) -> None:
         """Clang compiles our own `main` if that is C, so it is no part of the instances."""
-        source = (SOURCES / self.crate.name if self.crate else DRIVERS) / self.folder
-        files = sorted(str(path.relative_to(source)) for glob in self.files.split() for path in source.glob(glob))
-        flags = ["-O2", "-w", "-I.", *self.flags]
+        source, files, flags = self.source, self.sources(), self.options(more)
         if (main := DRIVERS / f"{name}.c").exists():
             files.append(f"{out}.o")
             run([*clang(target), *flags, "-c", str(main), "-o", files[-1]], source)
@@ -141,89 +149,65 @@ def fetch(crate: Crate) -> None:
         shutil.copytree(folder / "vendor" / crate.name, SOURCES / crate.name)
 
 
+def fetch_all(names: Sequence[str]) -> None:
+    for name in PROGRAMS.keys() & names:
+        for crate in filter(None, [PROGRAMS[name].crate, BZIP2]):
+            fetch(crate)
+
+
 @dataclass
 class Build:
     """A program as one compiler has built it, alone in its folder."""
 
     folder: Path
     command: list[str]
-    seconds: float = math.inf
     tally: Tally = field(default_factory=Tally)
 
     def output(self) -> bytes:
-        """Runs it, and keeps its least processor time."""
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        printed = run(self.command, self.folder, RUN_SECONDS)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        self.seconds = min(self.seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
-        return printed
-
-    def figures(self) -> str:
-        sections = run(["llvm-size-22", "-A", "program"], self.folder).decode().split()
-        return f"{sections[sections.index('.text') + 1]}, {1000 * self.seconds:.1f}"
+        return run(self.command, self.folder, RUN_SECONDS)
 
 
-def build(name: str, target: str, compiler: list[str], scratch: str) -> Build:
+def build(name: str, target: str, compiler: list[str], scratch: str, flags: Sequence[str] = ()) -> Build:
     built = Build(Path(tempfile.mkdtemp(dir=scratch)), launch(target, "./program"))
 
     def compile_(arguments: list[str], folder: Path) -> None:
         run([*compiler, *arguments], folder, tally=built.tally)
 
     if program := PROGRAMS.get(name):
-        program.build(name, target, compile_, built.folder / "program")
+        program.build(name, target, compile_, built.folder / "program", flags)
         built.command += [str(program.workload)] if program.workload else []
     else:
         mode = ["--driver-mode=g++"] if SMALL[name].endswith(".cpp") else []
-        compile_([*mode, "-O2", "-w", str(ROOT / "tests/llvm" / SMALL[name]), "-o", "program"], built.folder)
+        compile_([*mode, "-O2", "-w", *flags, str(ROOT / "tests/llvm" / SMALL[name]), "-o", "program"], built.folder)
     return built
-
-
-def measure(builds: dict[tuple[str, str], dict[str, Build]], runs: int) -> str:
-    # In turns, so that a slow spell of the machine meets all builds alike.
-    for _ in range(runs):
-        for row in builds.values():
-            for built in row.values():
-                built.output()
-    columns = list(dict.fromkeys(column for row in builds.values() for column in row))
-    rows: list[list[object]] = [
-        [*key, *(row[column].figures() if column in row else "FAILED" for column in columns)]
-        for key, row in builds.items()
-    ]
-    caption = f"Bytes of code, and the least processor time of {runs} runs in milliseconds.\n"
-    return f"{table(['program', 'target', *columns], rows)}\n{caption}"
 
 
 def main(scratch: str) -> int:
     arguments = parser(__doc__, [target for target in MACHINES if target != BARE_METAL])
     arguments.add_argument("--programs", nargs="+", choices=[*PROGRAMS, *SMALL], default=KEPT)
     arguments.add_argument("--no-keep", action="store_true", help="leave instances/mir alone")
-    arguments.add_argument("--measure", type=int, default=0, metavar="RUNS", help="print sizes and times")
+    arguments.add_argument("--flags", type=shlex.split, default=[], help="further flags, as in --flags=-Oz")
     options = arguments.parse_args()
-    for name in PROGRAMS.keys() & options.programs:
-        for crate in filter(None, [PROGRAMS[name].crate, BZIP2]):
-            fetch(crate)
-    builds: dict[tuple[str, str], dict[str, Build]] = {}
-    failures, log = 0, sys.stderr if options.measure else sys.stdout
+    fetch_all(options.programs)
+    expected: dict[tuple[str, str], bytes] = {}
+    failures = 0
     for setup in setups(options):
         for name in options.programs:
             kernels = PROGRAMS[name].kernels if name in PROGRAMS else None
             if kernels and setup.target not in kernels:
                 continue
-            if (name, setup.target) not in builds:
-                builds[name, setup.target] = {"clang": build(name, setup.target, clang(setup.target), scratch)}
-            row = builds[name, setup.target]
+            if (name, setup.target) not in expected:
+                theirs = build(name, setup.target, clang(setup.target), scratch, options.flags)
+                expected[name, setup.target] = theirs.output()
             keep_mir = MIR / setup.target / name if name in KEPT and not options.no_keep else None
             try:
-                built = build(name, setup.target, setup.compiler(keep_mir), scratch)
-                if built.output() != row["clang"].output():
+                built = build(name, setup.target, setup.compiler(keep_mir), scratch, options.flags)
+                if built.output() != expected[name, setup.target]:
                     raise Failed("the output differs from that of clang's build")
-                row[f"{setup.method} {setup.registers}".removesuffix(" all")] = built
-                print(f"{name} {setup}: same; {built.tally}", file=log, flush=True)
+                print(f"{name} {setup}: same; {built.tally}", flush=True)
             except Failed as error:
                 failures += 1
-                print(f"{name} {setup}: FAILED: {error}", file=log, flush=True)
-    if options.measure:
-        print(measure(builds, options.measure), end="")
+                print(f"{name} {setup}: FAILED: {error}", flush=True)
     return int(failures > 0)
 
 

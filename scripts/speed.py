@@ -13,9 +13,8 @@ import time
 from pathlib import Path
 
 from programs import SOURCES, SQLITE, fetch
-from toolchain import BUILD, Failed, Setup, clang, run
+from toolchain import REGOPT, Failed, Setup, clang, run
 
-REGOPT = str(BUILD / "regopt")
 REPEATS = 3
 VARIABLES = [f"v{number}" for number in range(20)]
 

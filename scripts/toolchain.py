@@ -1,4 +1,4 @@
-"""What programs.py and csmith.py share: building with an allocator, and running the result."""
+"""What the scripts on real programs share: building with an allocator, and running the result."""
 
 import argparse
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "release"
+REGOPT = str(BUILD / "regopt")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Setup:
     method: str
     registers: str
     time_limit: str = "10"
+    is_strict: bool = False
 
     def __str__(self) -> str:
         return f"{self.target} {self.method} {self.registers}"
@@ -59,9 +61,11 @@ class Setup:
         if self.method == "random":
             return [str(BUILD / "examples/random-cc"), *options, "--"]
         options += ["--time-limit", self.time_limit, "--verbose"]
+        if self.is_strict:
+            options += ["--strict"]
         if keep_mir:
             options += ["--keep-mir", str(keep_mir)]
-        return [str(BUILD / "regopt"), "cc", "--method", self.method, *options, "--"]
+        return [REGOPT, "cc", "--method", self.method, *options, "--"]
 
 
 def clang(target: str) -> list[str]:
@@ -129,12 +133,13 @@ def parser(description: str | None, targets: list[str]) -> argparse.ArgumentPars
     parser.add_argument("--targets", nargs="+", choices=targets, default=HOSTED)
     parser.add_argument("--registers", nargs="+", default=["all", "5"], help="numbers, or `all`")
     parser.add_argument("--time-limit", default="10", help="seconds for each function")
+    parser.add_argument("--strict", action="store_true", help="apply our allocation to every function")
     return parser
 
 
 def setups(options: argparse.Namespace) -> list[Setup]:
     return [
-        Setup(target, method, registers, options.time_limit)
+        Setup(target, method, registers, options.time_limit, options.strict)
         for registers in options.registers
         for method in options.methods
         for target in options.targets

@@ -11,8 +11,8 @@ static void round_trip(int block, int patience, int small) {
     require_restored(restored);
 }
 
-int main(int count, char **arguments) {
-    read_input(count, arguments);
+static int work(const char *path) {
+    read_input(path);
     round_trip(1, 100, 0);
     round_trip(9, 1, 1);
 

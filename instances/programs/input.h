@@ -1,6 +1,5 @@
 /* The compressors' input: the start of a text, then noise, then a period that is hard to sort. */
-#include <stdio.h>
-#include <stdlib.h>
+#include "main.h"
 #include <string.h>
 
 #define REQUIRE(condition) \
@@ -9,9 +8,8 @@
 enum { TEXT = 200000, NOISE = 20000, SIZE = 250000, ROOM = 2 * SIZE };
 static unsigned char input[SIZE], packed[ROOM], unpacked[ROOM];
 
-static void read_input(int count, char **arguments) {
-    REQUIRE(count == 2);
-    FILE *file = fopen(arguments[1], "rb");
+static void read_input(const char *path) {
+    FILE *file = fopen(path, "rb");
     REQUIRE(file && fread(input, 1, TEXT, file) == TEXT);
     fclose(file);
     unsigned state = 1;

@@ -21,8 +21,8 @@ static void round_trip(int level, int strategy, int window) {
     require_restored(in.total_out);
 }
 
-int main(int count, char **arguments) {
-    read_input(count, arguments);
+static int work(const char *path) {
+    read_input(path);
     const int zlib = 15, gzip = 31, raw = -12;
     for (int level = 0; level <= 9; level++) round_trip(level, Z_DEFAULT_STRATEGY, zlib);
     for (int strategy = Z_FILTERED; strategy <= Z_FIXED; strategy++)

@@ -1,7 +1,8 @@
 //! Lowered functions as JSON, for allocators in any language. docs/any-language.md has the format.
 
 use super::{
-    Block, Function, Instruction, LiveSet, Liveness, Origin, Registers, Role, Target, Value,
+    Block, Function, Instruction, LiveSet, Liveness, Origin, Price, Registers, Role, Surcharge,
+    Target, Value,
 };
 use serde_json::{Map, Value as Json, json};
 
@@ -45,6 +46,34 @@ impl Writer<'_> {
         })
     }
 
+    fn price(&self, price: Price) -> Json {
+        json!({"base": price.base, "extra": price.extra, "dearer": self.registers(price.dearer)})
+    }
+
+    fn frame(&self) -> Json {
+        let frame = &self.function.frame;
+        let paddings = frame.paddings.iter().map(|padding| {
+            json!({
+                "registers": self.registers(padding.registers),
+                "others": padding.others,
+                "price": padding.price,
+            })
+        });
+        json!({
+            "regions": frame.regions,
+            "setup": frame.setup,
+            "need": frame.need,
+            "save": frame.save.map(|price| self.price(price)),
+            "paddings": Json::from_iter(paddings),
+        })
+    }
+
+    fn surcharge(&self, surcharge: &Surcharge) -> Json {
+        let within = (surcharge.within.iter())
+            .map(|&(operand, set)| json!({"operand": operand, "registers": self.registers(set)}));
+        json!({"price": surcharge.price, "within": Json::from_iter(within), "over": surcharge.over})
+    }
+
     fn value(&self, value: Value) -> Json {
         let declared = &self.function.values[value];
         json!({
@@ -56,6 +85,11 @@ impl Writer<'_> {
                 Origin::Constant => "constant",
                 Origin::Argument => "argument",
             },
+            "prices": declared.prices.map(|own| json!({
+                "copy": self.price(own.copy),
+                "fetch": self.price(own.fetch),
+                "store": own.store,
+            })),
         })
     }
 
@@ -67,6 +101,8 @@ impl Writer<'_> {
             "end": block.instructions.end,
             "successors": block.successors,
             "frequency": block.frequency,
+            "may_vanish": block.may_vanish,
+            "depth": block.depth,
             "live_in": self.values(self.liveness.live_in(index)),
             "live_out": self.values(live.members()),
         })
@@ -93,6 +129,8 @@ impl Writer<'_> {
             "is_copy": instruction.is_copy,
             "glued": instruction.glued,
             "pair": instruction.pair,
+            "copy_price": instruction.copy_price.map(|price| self.price(price)),
+            "surcharges": Json::from_iter(instruction.surcharges.iter().map(|s| self.surcharge(s))),
         })
     }
 }
@@ -114,9 +152,10 @@ pub fn function(function: &Function, target: &Target) -> String {
         .iter()
         .map(|each| writer.instruction(each));
     format!(
-        r#"{{"name":{},"target":{},"values":[{}],"blocks":[{}],"instructions":[{}]}}"#,
+        r#"{{"name":{},"target":{},"frame":{},"values":[{}],"blocks":[{}],"instructions":[{}]}}"#,
         json!(function.name),
         writer.target(),
+        writer.frame(),
         itertools::join(values, ","),
         itertools::join(blocks, ","),
         itertools::join(instructions, ","),

@@ -7,8 +7,17 @@ use crate::allocate::{Function, Instruction, Operand, Register, Registers, Role,
 use rustc_hash::FxHashMap;
 
 const SSA: &str = "MIR in SSA form, from before the machine scheduler";
+/// A spill between such a load and its store can make the store fail for ever.
+const EXCLUSIVE: &str = "an atomic loop of exclusive loads and stores";
 /// Opcodes that we refuse, by how they begin.
-const REFUSED: [(&str, &str); 9] = [
+const REFUSED: [(&str, &str); 16] = [
+    ("LDXR", EXCLUSIVE),
+    ("LDXP", EXCLUSIVE),
+    ("LDAX", EXCLUSIVE),
+    ("LDREX", EXCLUSIVE),
+    ("LDAEX", EXCLUSIVE),
+    ("t2LDREX", EXCLUSIVE),
+    ("t2LDAEX", EXCLUSIVE),
     ("EH_SjLj", "__builtin_setjmp or __builtin_longjmp"),
     ("Int_eh_sjlj", "__builtin_setjmp or __builtin_longjmp"),
     ("t2Int_eh_sjlj", "__builtin_setjmp or __builtin_longjmp"),

@@ -191,6 +191,14 @@ fn what_is_left_to_llvm_is_counted_or_an_error() {
         "all functions are left to LLVM",
     );
     assert_has(&compile(2, "--strict", "-flto=thin two.c"), "-flto");
+    sandbox.write("add.c", "int add(_Atomic int *p) { return ++*p; }");
+    for target in ["aarch64", "thumb2"] {
+        let (options, flags) = (format!("--target {target}"), "-mno-outline-atomics add.c");
+        assert_has(
+            &compile(0, &options, &format!("{flags} -o two.o")),
+            "exclusive",
+        );
+    }
     assert_has(&compile(2, "--target plain", "two.c"), "no [llvm] section");
     let other = compile(2, "--target i686", "--target=aarch64-linux-gnu two.c");
     assert_has(&other, "not for target `i686`");
