@@ -69,6 +69,8 @@ pub struct Model {
     pub(crate) rows: Vec<Row>,
     /// The part of the objective that no variable changes. Solvers never see it.
     pub(crate) constant: Cost,
+    /// The columns that regopt's search branches on before all others, in this order.
+    pub(crate) deciding: Vec<usize>,
 }
 
 impl Model {
@@ -96,6 +98,11 @@ impl Model {
     /// Adds a variable in [0, 1] that costs nothing and is never branched on.
     pub(crate) fn fraction(&mut self, name: String) -> Variable {
         self.add_column(name, 0, false)
+    }
+
+    /// Has the search branch on these first, because the relaxation is weak while they are open.
+    pub(crate) fn decide_first(&mut self, variables: &[Variable]) {
+        (self.deciding).extend(variables.iter().map(|variable| self.positions[variable]));
     }
 
     fn add_column(&mut self, name: String, cost: Cost, integer: bool) -> Variable {

@@ -109,7 +109,7 @@ impl Frontier {
     }
 }
 
-/// The column to branch on: the one whose fraction costs most, or else the one nearest to 1.
+/// The column to branch on: a deciding one, the one whose fraction costs most, or the one nearest to 1.
 fn most_fractional(model: &Model, values: &[f64]) -> Option<usize> {
     let is_fractional = |&column: &usize| (TOLERANCE..1.0 - TOLERANCE).contains(&values[column]);
     let score = |column: usize| {
@@ -117,7 +117,8 @@ fn most_fractional(model: &Model, values: &[f64]) -> Option<usize> {
         model.columns[column].cost * value.min(1.0 - value) + 1e-3 * value
     };
     let fractional = (0..values.len()).filter(is_fractional);
-    fractional.max_by(|&a, &b| score(a).total_cmp(&score(b)))
+    let deciding = model.deciding.iter().copied().find(is_fractional);
+    deciding.or_else(|| fractional.max_by(|&a, &b| score(a).total_cmp(&score(b))))
 }
 
 impl CuttingPlanes {

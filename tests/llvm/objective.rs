@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 const SOURCE: &str = "long g(long);
     long hot(long *p, long n) { long s = 0; while (n--) s += g(p[n]) * s; return s; }
-    __attribute__((optsize)) long small(long *p, long n) { long s = 1; while (n--) s ^= g(p[n] + s); return s; }";
+    __attribute__((minsize)) long small(long *p, long n) { long s = 1; while (n--) s ^= g(p[n] + s); return s; }";
 
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();

@@ -91,6 +91,7 @@ impl Optimal {
             if early.passed() && wants_windows(task) {
                 return Ok(false);
             }
+            let started = Instant::now();
             let mut solve = Solve::start(&self.full.settings, task, shape.clone(), Purpose::Proof)?;
             let deadline = task.session.deadline;
             let columns = solve.planes.model.columns.len() as f64;
@@ -120,8 +121,12 @@ impl Optimal {
             task.trace(|| {
                 let (bound, cost) = (task.bound(), task.cost().unwrap_or(0));
                 let (classes, parked) = (shape.classes.len(), parked.len());
+                let seconds = started.elapsed().as_secs_f64();
+                let log = &solve.planes.log;
+                let (lps, lp, cut) = (log.bounds.len(), log.lp_seconds, log.families[0].seconds);
                 format!(
-                    "relaxation with {classes} classes: bound {bound}, cost {cost}, {parked} parked"
+                    "relaxation with {classes} classes: bound {bound}, cost {cost}, {parked} parked, \
+                    {columns} columns, {seconds:.2} s, XX {lps} LPs {lp:.2} cut {cut:.2} rows {} fo {}", solve.planes.model.rows.len(), solve.is_first_order
                 )
             });
             if parked.is_empty() {

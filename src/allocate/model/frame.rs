@@ -37,6 +37,7 @@ impl Builder<'_> {
         let depths = 0..self.vars.costs.innermost();
         let outside = |depth| self.rows.model.binary(format!("outside_{depth}"), 0);
         self.vars.outside = depths.clone().map(outside).collect();
+        self.rows.model.decide_first(&self.vars.outside);
         self.frame.by_depth = vec![Vec::new(); depths.len()];
         for class in self.vars.shape.classes.clone() {
             let optional = (class & target.callee_saved & target.allocatable) - written;
@@ -72,7 +73,8 @@ impl Builder<'_> {
         if classes.clone().any(|c| !c.optional.is_subset(registers)) {
             return;
         }
-        let saved = classes.flat_map(|class| class.saved.clone()).collect_vec();
+        let classes = classes.map(|class| class.saved.clone()).collect_vec();
+        let saved = classes.concat();
         let forced = (registers & self.vars.function.always_written()).len() + padding.others;
         let (model, bank) = (&mut self.rows.model, self.vars.pairs.len());
         let pairs = 0..(forced + saved.len()).div_ceil(2);
@@ -81,6 +83,7 @@ impl Builder<'_> {
         let odd = model.binary(name.clone(), 0);
         self.rows.pairs(&saved, forced, odd, &begun);
         self.rows.order(&begun);
+        self.rows.begun(&begun, forced, &classes);
         let costs = self.by_depth(|depth| self.vars.costs.padding(padding, depth));
         self.pay_in_frame(&name, &odd.into(), costs);
         self.vars.pairs.push(Pairs {

@@ -148,6 +148,7 @@ impl Writer {
     /// What is paid for in the frame is then paid for outside too.
     pub fn outer(&mut self, due: Variable, item: Expression, outside: Variable) {
         self.raise("outer", due, vec![item + outside - 1]);
+        self.model.require("outer", constraint!(due <= outside));
     }
 
     /// What is paid for outside of a region is paid for outside of the next, and at all.
@@ -168,6 +169,19 @@ impl Writer {
         let [saved, begun]: [Expression; 2] = [saved, begun].map(|all| all.iter().sum());
         let saves = saved + forced as f64 + odd;
         self.model.require("pairs", constraint!(saves == 2 * begun));
+    }
+
+    /// A pair is begun by the saves that are forced, and by those of any one class after them.
+    pub fn begun(&mut self, begun: &[Variable], forced: usize, classes: &[Vec<Variable>]) {
+        for (pair, &is_begun) in begun.iter().enumerate() {
+            let Some(first) = (2 * pair).checked_sub(forced) else {
+                self.model.require("begun", constraint!(is_begun >= 1));
+                continue;
+            };
+            for &save in classes.iter().filter_map(|saved| saved.get(first)) {
+                self.model.require("begun", constraint!(is_begun >= save));
+            }
+        }
     }
 
     /// The values that are confined to a set of registers are at most its free ones and those paid for.

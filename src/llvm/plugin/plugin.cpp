@@ -6,6 +6,8 @@
 #include "built.h"
 #include "editor.h"
 #include "survey.h"
+#include "llvm/CodeGen/LiveIntervals.h"
+#include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/RegAllocPBQP.h"
 #include "llvm/IR/Module.h"
@@ -115,8 +117,25 @@ struct ApplyPass : MachineFunctionPass {
 
   ApplyPass() : MachineFunctionPass(ID) {}
 
+  /// With instructions that are numbered anew, LLVM's allocator would decide otherwise than in
+  /// clang. So these three are kept, and computed again only after edits.
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addPreserved<MachineDominatorTreeWrapperPass>();
+    Usage.addPreserved<SlotIndexesWrapperPass>();
+    Usage.addPreserved<LiveIntervalsWrapperPass>();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
   bool runOnMachineFunction(MachineFunction &MF) override {
-    return !MF.empty() && Editor(MF).run();
+    if (MF.empty() || !Editor(MF).run())
+      return false;
+    if (auto *Dominators = getAnalysisIfAvailable<MachineDominatorTreeWrapperPass>())
+      Dominators->getDomTree().recalculate(MF);
+    if (auto *Indexes = getAnalysisIfAvailable<SlotIndexesWrapperPass>())
+      Indexes->getSI().reanalyze(MF);
+    if (auto *Intervals = getAnalysisIfAvailable<LiveIntervalsWrapperPass>())
+      Intervals->getLIS().reanalyze(MF);
+    return true;
   }
 };
 
