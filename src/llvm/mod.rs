@@ -25,6 +25,7 @@ mod module;
 mod operands;
 mod peer;
 mod pricing;
+mod propagation;
 mod registers;
 mod released;
 mod slots;

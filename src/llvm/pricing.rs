@@ -6,9 +6,11 @@ use super::layout::Place;
 use super::lower::{Lowered, Source};
 use super::operands::Binding;
 use crate::allocate::{
-    Function, Instruction, Objective, Origin, Price, Registers, Role, Surcharge, Value, ValuePrices,
+    Function, Instruction, Objective, Origin, Price, Register, Registers, Role, Surcharge, Value,
+    ValuePrices,
 };
 use itertools::Itertools;
+use std::cmp::Reverse;
 
 /// Prices that the exact models can rely on. A constant is seldom copied, so there the copy yields.
 fn in_order(mut prices: ValuePrices, origin: Origin) -> ValuePrices {
@@ -69,6 +71,7 @@ impl<'a> Lowered<'a> {
             (0..self.sources.len()).for_each(|at| self.add_sizes(at, sizes));
         }
         self.find_vanishing_blocks();
+        self.function.order = self.order();
         self.function.frame.setup = self.target.prices.frame;
         self.function.frame.save = sizes.and_then(Encoding::save);
         (encoding.iter()).for_each(|encoding| encoding.describe(&mut self.function.frame));
@@ -76,6 +79,19 @@ impl<'a> Lowered<'a> {
             let needy = self.needy_blocks();
             self.function.find_regions(&needy);
         }
+    }
+
+    /// LLVM's allocation order, by the commonest classes. It takes callee-saved registers last.
+    fn order(&self) -> Vec<Register> {
+        let classes = self.facts.virtuals.iter().filter_map(|each| each.class);
+        let by_count = classes
+            .counts()
+            .into_iter()
+            .map(|(class, count)| (Reverse(count), class));
+        let members = (by_count.sorted()).flat_map(|(_, class)| &self.facts.classes[class].members);
+        let ours = members.filter_map(|&member| self.file.covers(member).single());
+        let is_saved = |&register: &Register| self.target.callee_saved.contains(register);
+        ours.unique().sorted_by_key(is_saved).collect()
     }
 
     /// The name of a register that could hold a value.

@@ -3,6 +3,7 @@
 //! LLVM's moves name places, not values. Walking backwards from the uses finds which value each
 //! place is wanted for. Copies between equal registers have been deleted, and are put back here.
 
+use super::propagation::without_detours;
 use super::trace::{Event, Trace, UNKNOWN_FOLD};
 use crate::allocate::{
     Allocation, Declaration, Function, Location, Move, Origin, Overhead, Prices, Reference,
@@ -283,6 +284,12 @@ pub(super) fn translate(function: &Function, target: &Target, trace: &Trace) -> 
             }
             if outside.is_empty() && check(function, target, &walk.allocation).is_err() {
                 outside.push("moves in an order or a place that the checker refuses");
+            }
+            let direct = without_detours(function, walk.allocation.clone());
+            let cost = |allocation| Overhead::of(function, target, allocation).total();
+            let is_legal = || !outside.is_empty() || check(function, target, &direct).is_ok();
+            if cost(&direct) < cost(&walk.allocation) && is_legal() {
+                walk.allocation = direct;
             }
             return Reference {
                 overhead: Overhead::of(function, target, &walk.allocation) + walk.untranslated,

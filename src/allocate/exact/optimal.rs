@@ -10,7 +10,7 @@ use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::heuristics::{chordal, linear_scan, pbqp, preference, priority};
 use crate::allocate::model::copy_path::COPY_PATH;
 use crate::allocate::model::shape::{Points, Shape};
-use crate::allocate::renaming::{self, rename};
+use crate::allocate::renaming::{self, rename, tidy};
 use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Allocator, Task};
 use crate::coalesce::{self, Coalescer};
@@ -122,11 +122,9 @@ impl Optimal {
                 let (bound, cost) = (task.bound(), task.cost().unwrap_or(0));
                 let (classes, parked) = (shape.classes.len(), parked.len());
                 let seconds = started.elapsed().as_secs_f64();
-                let log = &solve.planes.log;
-                let (lps, lp, cut) = (log.bounds.len(), log.lp_seconds, log.families[0].seconds);
                 format!(
-                    "relaxation with {classes} classes: bound {bound}, cost {cost}, {parked} parked, \
-                    {columns} columns, {seconds:.2} s, XX {lps} LPs {lp:.2} cut {cut:.2} rows {} fo {}", solve.planes.model.rows.len(), solve.is_first_order
+                    "relaxation with {classes} classes and {columns} columns in {seconds:.2} s: \
+                    bound {bound}, cost {cost}, {parked} parked"
                 )
             });
             if parked.is_empty() {
@@ -167,14 +165,8 @@ impl Optimal {
             false => self.full.prove(task),
         }
     }
-}
 
-impl Allocator for Optimal {
-    fn takes_start(&self) -> bool {
-        true
-    }
-
-    fn allocate(&self, task: &Task) -> Result<()> {
+    fn search(&self, task: &Task) -> Result<()> {
         if let Some(start) = task.reference.and_then(|theirs| theirs.allocation.clone()) {
             let cost = task.offer(start)?;
             task.trace(|| format!("start from the compiler's allocation: cost {cost}"));
@@ -195,5 +187,16 @@ impl Allocator for Optimal {
             true => windows.run(task.session.deadline),
             false => Ok(()),
         }
+    }
+}
+
+impl Allocator for Optimal {
+    fn takes_start(&self) -> bool {
+        true
+    }
+
+    fn allocate(&self, task: &Task) -> Result<()> {
+        self.search(task)?;
+        tidy(task)
     }
 }

@@ -170,6 +170,8 @@ pub struct Function {
     pub instructions: Vec<Instruction>,
     /// Its prologue and epilogue.
     pub frame: Frame,
+    /// The order in which its compiler would take the registers, if that is known.
+    pub order: Vec<Register>,
 }
 
 impl Function {

@@ -211,6 +211,10 @@ impl<'a> Ledger<'a> {
         }
     }
 
+    pub fn is_callee_saved(&self, register: Register) -> bool {
+        self.frame.callee_saved.contains(register)
+    }
+
     /// The median cost of a copy, as a scale for all changes.
     pub fn typical_cost(&self) -> Cost {
         let copies = self

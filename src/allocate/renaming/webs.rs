@@ -6,7 +6,7 @@ use crate::allocate::{
 };
 use crate::coalesce::Node;
 use itertools::Itertools;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// The first nodes are the machine's registers. A node that is joined to another is in no use.
 pub(super) struct Webs {
@@ -225,6 +225,15 @@ impl Webs {
             Use::Fetch(value, node) => (at, Use::Fetch(value, root(node))),
             Use::Operand(place) => (at, Use::Operand(place.map(root))),
         })
+    }
+
+    /// The first instruction that has each web as an operand.
+    pub fn first_operands(&self) -> HashMap<Node, usize> {
+        let operands = self.uses().filter_map(|(at, used)| match used {
+            Use::Operand(Ok(node)) => Some((node, at)),
+            _ => None,
+        });
+        operands.into_grouping_map().min()
     }
 
     /// The allocation in which each web has this register.
