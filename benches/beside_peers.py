@@ -37,9 +37,7 @@ class Race:
 
     @property
     def group(self) -> str:
-        """A name such as amd64-lua-block begins with its target machine."""
-        folder, (target, dash, _) = self.path.parent.name, self.path.name.partition("-")
-        return f"{folder}, {target}" if dash else folder
+        return self.path.parent.name
 
     @property
     def faster_peer(self) -> Run:
@@ -94,8 +92,7 @@ def totals(group: str, races: Sequence[Race]) -> list[object]:
 def details(race: Race) -> list[object]:
     runs = [race.ours, *race.theirs]
     times = (f"{run.seconds:.4f}" if run.proven else "open" for run in runs)
-    folder = race.path.parent.name
-    return [race.path.name, folder, race.ours.cost, race.ours.bound, *times]
+    return [race.path.name, race.group, race.ours.cost, race.ours.bound, *times]
 
 
 def report(races: Sequence[Race], seconds: float) -> None:
@@ -120,7 +117,7 @@ def report(races: Sequence[Race], seconds: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("graphs", type=Path, nargs="+", help="files, or their folders")
+    parser.add_argument("graphs", type=Path, nargs="+", help="files, or their folders; each folder is a set")
     built = Path(__file__).resolve().parent.parent / "target/release/regopt"
     parser.add_argument("--regopt", type=Path, default=built, help="our program")
     parser.add_argument("--time-limit", type=float, default=60, help="for each run")

@@ -2,6 +2,7 @@
 
 CHALLENGE = instances/challenge
 SSA = instances/ssa
+SQLITE = instances/programs/sources/libsqlite3-sys/sqlite3/sqlite3.c
 JOBS = 2
 REGOPT = target/release/regopt
 
@@ -11,17 +12,19 @@ run = rm -rf $(RUNS) && $(REGOPT) $(or $(3),run) experiments/$(1).toml $(2) --jo
 # $(call keep,COMMANDS) replaces the table by their output, once they have succeeded.
 keep = mkdir -p runs/results && ($(1)) >$(RUNS).md && mv $(RUNS).md $@
 
-GRAPH_TABLES = heuristics-challenge heuristics-ssa exact-challenge root-gap root-gap-unsplit cp-sat \
+GRAPH_TABLES = heuristics-challenge heuristics-ssa exact-challenge root-gap root-gap-unsplit \
     grund-hack-times grund-hack-quality grund-hack-heuristics grund-hack-programs
-FUNCTION_TABLES = functions-i686 functions-x86-64 separated-and-full \
-    allocators-i686 allocators-x86-64 allocators-riscv64 spill-share network-flow-progress programs scaling
+PROOF_TABLES = functions-i686 functions-x86-64 functions-aarch64 functions-sqlite separated-and-full prices
+BUILT_TABLES = built-size built-encodings built-speed built-prediction
+FUNCTION_TABLES = $(PROOF_TABLES) \
+    allocators-i686 allocators-x86-64 allocators-riscv64 spill-share network-flow-progress scaling
 tables = $(patsubst %,results/%.md,$(1))
 
 .PHONY: results ssa-graphs
 # Timed runs must not share the cores.
 .NOTPARALLEL:
 
-results: $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES) timing beside-peers)
+results: $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES) $(BUILT_TABLES) certificates timing beside-peers)
 
 $(call tables,$(GRAPH_TABLES) $(FUNCTION_TABLES)): build
 $(call tables,$(filter-out heuristics-ssa grund-hack-programs,$(GRAPH_TABLES))): | $(CHALLENGE)
@@ -39,9 +42,6 @@ results/exact-challenge.md:
 $(call tables,root-gap root-gap-unsplit): results/%.md:
 	$(call keep,$(call run,$*,$(CHALLENGE),cuts gap))
 
-results/cp-sat.md: target/ortools
-	$(call keep,PATH="$(CURDIR)/$</bin:$$PATH" && $(call run,cp-sat,$(CHALLENGE)))
-
 $(call tables,grund-hack-times grund-hack-quality grund-hack-heuristics): results/grund-hack-%.md:
 	$(call keep,$(call run,grund-hack/$*,$(CHALLENGE)))
 	$(if $(filter times,$*),$(REGOPT) report $(RUNS) >/dev/null && cp $(RUNS)/figures/proven.svg $(@:.md=.svg))
@@ -49,7 +49,7 @@ $(call tables,grund-hack-times grund-hack-quality grund-hack-heuristics): result
 results/grund-hack-programs.md: | instances/ssa
 	$(call keep,$(call run,grund-hack/programs) >/dev/null && $(REGOPT) report $(RUNS) --share)
 
-$(call tables,functions-i686 functions-x86-64 separated-and-full): results/%.md:
+$(call tables,$(PROOF_TABLES)): results/%.md:
 	$(call keep,$(call run,$*) && echo && scripts/function_tables.py $(RUNS))
 
 $(call tables,allocators-i686 allocators-x86-64 allocators-riscv64): results/%.md:
@@ -61,9 +61,18 @@ results/spill-share.md:
 results/network-flow-progress.md:
 	$(call keep,$(call run,network-flow-progress) >/dev/null && scripts/allocator_tables.py progress $(RUNS))
 
-results/programs.md: compilers
-	$(call keep,scripts/programs.py --methods optimal goodwin-wilken appel-george chaitin-briggs \
-	    --targets i686 x86-64 --registers all --time-limit 0.5 --measure 20)
+results/functions-sqlite.md: | $(SQLITE)
+
+# The seconds for each function are short, so that all four take about half an hour.
+results/built-size.md: BUILT = --time-limit 0.2
+results/built-encodings.md: BUILT = --time-limit 0.1 --programs zlib bzip2
+results/built-speed.md: BUILT = --time-limit 3
+$(call tables,$(BUILT_TABLES)): results/built-%.md: compilers
+	$(MAKE) packages PACKAGES="valgrind libclang-rt-22-dev libnewlib-dev"
+	$(call keep,scripts/built.py $* $(BUILT))
+
+results/certificates.md: build | $(CHALLENGE) $(SSA)
+	$(call keep,scripts/certificates.py $(CHALLENGE) $(SSA))
 
 results/scaling.md:
 	$(call keep,scripts/scaling.py instances/mir/x86-64 --method optimal --method chaitin-briggs --max-size 150)
@@ -71,14 +80,24 @@ results/scaling.md:
 results/timing.md: build | $(CHALLENGE)
 	$(call keep,$(MAKE) --no-print-directory bench BENCH="--graph $(CHALLENGE)/139")
 
-results/beside-peers.md: build target/ortools | $(CHALLENGE) $(SSA)
-	$(call keep,target/ortools/bin/python benches/beside_peers.py $(CHALLENGE) $(SSA))
+results/beside-peers.md: build target/ortools | $(CHALLENGE) $(SSA) instances/held-out
+	$(call keep,target/ortools/bin/python benches/beside_peers.py --time-limit 10 instances/held-out/* $(CHALLENGE) $(SSA))
 
 instances/challenge:
 	@echo "There is no $@. Run \`regopt fetch\`, or name other graphs: make results CHALLENGE=FOLDER" >&2; exit 1
 
 instances/mir:
 	$(MAKE) programs METHODS=chaitin-briggs REGISTERS=all
+
+$(SQLITE):
+	$(MAKE) programs PROGRAMS=sqlite METHODS=chaitin-briggs REGISTERS=all TARGETS=x86-64
+
+# Graphs that no method was tuned to, from a seeded sample of SQLite's functions.
+instances/held-out: | build $(SQLITE)
+	for target in x86-64 i686; do \
+	    rm -rf runs/held-out && $(REGOPT) run $(SQLITE) --target $$target --min-size 200 --sample 30 --out runs/held-out \
+	        --method chordal:coalescer=none:graphs=$@/sqlite-$$target || exit 1; \
+	done
 
 instances/ssa:
 	$(MAKE) ssa-graphs

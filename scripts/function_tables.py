@@ -11,16 +11,17 @@ from pathlib import Path
 
 Row = dict[str, str]
 Runs = dict[str, dict[str, Row]]
-SIZES = [(1, 100), (101, 200), (201, 400), (401, 1000), (1001, 2000), (2001, math.inf)]
-TOTALS = [(1, 400), (1, 1000)]
+SIZES = [(1, 100), (101, 200), (201, 400), (401, 1000), (1001, math.inf)]
+TOTALS = [(1, 400)]
+WIDE_GAP = 5
 
 
 def read(folder: Path) -> Runs:
-    """The rows of a results folder, by method and instance."""
+    """The rows of a results folder, by method, and by instance with any swept prices."""
     runs: Runs = defaultdict(dict)
     with (folder / "runs.csv").open(newline="", encoding="utf-8-sig") as file:
         for row in csv.DictReader(file):
-            runs[row["method"]][row["instance"]] = row
+            runs[row["method"]][f"{row['instance']} {row['prices']}".strip()] = row
     return runs
 
 
@@ -44,11 +45,13 @@ def by_size(optimal: Iterable[Row]) -> str:
             len(proven),
             f"{100 * len(proven) / len(group):.1f}",
             f"{statistics.median(float(run['seconds']) for run in group):.3f}",
-            f"{statistics.median(gaps):.1f}" if gaps else "-",
+            *([f"{statistics.median(gaps):.1f}", f"{max(gaps):.1f}"] if gaps else ["-", "-"]),
+            sum(gap > WIDE_GAP for gap in gaps),
         ]
         rows.append(row)
     largest = max((int(run["size"]) for run in runs if run["status"] == "optimal"), default=0)
-    header = ["instructions", "functions", "proven", "proven %", "median seconds", "median open gap %"]
+    header = ["instructions", "functions", "proven", "proven %", "median seconds"]
+    header += ["median open gap %", "widest", f"gaps over {WIDE_GAP}%"]
     return f"{table(header, rows)}\nThe largest proven function has {largest} instructions.\n"
 
 
@@ -58,14 +61,21 @@ def pairs(runs: Runs, method: str) -> list[tuple[Row, Row]]:
     return [(ours, theirs) for ours, theirs in both if theirs and ours["cost"] and theirs["cost"]]
 
 
+def median_saving(both: list[tuple[Row, Row]], column: str) -> str:
+    figures = [(int(a[column]), int(b[column])) for a, b in both if a[column] and b[column]]
+    return f"{statistics.median([100 * (1 - ours / theirs) for ours, theirs in figures if theirs] or [0]):.1f}"
+
+
 def savings(runs: Runs) -> str:
+    """By method, and by the prices of a sweep."""
     rows: list[list[object]] = []
     for method in sorted(runs.keys() - {"optimal"}):
-        costs = [(int(a["cost"]), int(b["cost"])) for a, b in pairs(runs, method)]
-        saved = [100 * (1 - ours / theirs) for ours, theirs in costs if theirs]
-        cheaper = sum(theirs < ours for ours, theirs in costs)
-        rows.append([method, len(saved), f"{statistics.median(saved or [0]):.1f}", cheaper])
-    header = ["method", "functions with overhead", "median % that optimal saves", "method is cheaper"]
+        for prices in sorted({run["prices"] for run in runs[method].values()}):
+            both = [pair for pair in pairs(runs, method) if pair[0]["prices"] == prices]
+            cheaper = sum(int(b["cost"]) < int(a["cost"]) for a, b in both)
+            medians = [median_saving(both, column) for column in ["cost", "built_cost"]]
+            rows.append([f"{method} {prices}".strip(), len(both), *medians, cheaper])
+    header = ["method", "functions", "median % of overhead that optimal saves", "of built cost", "method is cheaper"]
     return table(header, rows)
 
 
@@ -78,6 +88,8 @@ def notes(runs: Runs, method: str) -> Iterable[str]:
     below = [b for a, b in both if a["bound"] and int(b["cost"]) < int(a["bound"])]
     for move, count in Counter(run["outside"] or "NO MOVE OUTSIDE THE SET" for run in below).items():
         yield f"{count} below our bound, by: {move}"
+    if method.startswith("llvm"):
+        yield f"{sum(not theirs['outside'] for _, theirs in both)} of {len(both)} results pass the checker"
     if method.startswith("appel-george"):
         for message, count in Counter(run["message"] for run in runs[method].values()).most_common():
             yield f"{count}: {message}"

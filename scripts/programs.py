@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds real programs with `regopt cc`, and compares their output with that of clang's builds.
 
-The functions of Lua, zlib and bzip2 are kept in instances/mir/TARGET/PROGRAM. The small programs in
+The functions of Lua, zlib, bzip2 and BLAKE3 are kept in instances/mir/TARGET/PROGRAM. The small programs in
 tests/llvm need no download.
 """
 
@@ -123,7 +123,7 @@ PROGRAMS = {
     "json": Program(None, "/usr/src/googletest/googletest", "src/gtest-all.cc", ["-Iinclude", "-idirafter/usr/include"]),
 }
 # Those whose functions are kept as instances.
-KEPT = ["lua", "zlib", "bzip2"]
+KEPT = ["lua", "zlib", "bzip2", "blake3"]
 
 
 def fetch(crate: Crate) -> None:
