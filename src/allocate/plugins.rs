@@ -25,13 +25,13 @@ impl Default for Plugins {
         all.add("optimal", "the default: relaxations realized by optimal coalescing, then the full program", |options, toolbox| Arc::new(Optimal::new(options, toolbox)));
         all.add("goodwin-wilken", "the full integer program: each value, register and point", |options, toolbox| Arc::new(GoodwinWilken::new(options, toolbox)));
         all.add("appel-george", "optimal spilling, then coalescing", |options, toolbox| Arc::new(AppelGeorge::new(options, toolbox)));
-        all.add("chaitin-briggs", "optimistic coloring with spill costs and iterated coalescing", |options, _| Arc::new(Renamed(chaitin_briggs::ChaitinBriggs::new(options))));
-        all.add_ready("priority", "the heaviest live range first, as in LLVM's basic allocator", Arc::new(Renamed(priority::Priority)));
-        all.add_ready("linear-scan", "Poletto and Sarkar: intervals in order of their start", Arc::new(Renamed(linear_scan::LinearScan)));
-        all.add("preference", "Koseki, Komatsu and Nakatani: strongest preference first, in a safe order", |options, _| Arc::new(Renamed(preference::Preference::new(options))));
-        all.add("pbqp", "Scholz and Eckstein: a register or memory for each range, as one PBQP", |options, _| Arc::new(Renamed(pbqp::ScholzEckstein::new(options))));
-        all.add("chordal", "on SSA form: spill, color in search order, coalesce, and permute for φ", |options, toolbox| Arc::new(Renamed(chordal::Chordal::new(options, toolbox))));
-        all.add("network-flow", "Koes and Goldstein: multicommodity flow, better with time", |options, toolbox| Arc::new(Renamed(network_flow::NetworkFlow::new(options, toolbox))));
+        all.add("chaitin-briggs", "optimistic coloring with spill costs and iterated coalescing", |options, _| Renamed::new(chaitin_briggs::ChaitinBriggs::new(options), options));
+        all.add("priority", "the heaviest live range first, as in LLVM's basic allocator", |options, _| Renamed::new(priority::Priority, options));
+        all.add("linear-scan", "Poletto and Sarkar: intervals in order of their start", |options, _| Renamed::new(linear_scan::LinearScan, options));
+        all.add("preference", "Koseki, Komatsu and Nakatani: strongest preference first, in a safe order", |options, _| Renamed::new(preference::Preference::new(options), options));
+        all.add("pbqp", "Scholz and Eckstein: a register or memory for each range, as one PBQP", |options, _| Renamed::new(pbqp::ScholzEckstein::new(options), options));
+        all.add("chordal", "on SSA form: spill, color in search order, coalesce, and permute for φ", |options, toolbox| Renamed::new(chordal::Chordal::new(options, toolbox), options));
+        all.add("network-flow", "Koes and Goldstein: multicommodity flow, better with time", |options, toolbox| Renamed::new(network_flow::NetworkFlow::new(options, toolbox), options));
         all.add_ready("regalloc2", "Cranelift's allocator, from its crate", Arc::new(regalloc2::Regalloc2));
         Self { toolbox: Toolbox::default(), methods: all }
     }

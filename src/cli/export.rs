@@ -52,6 +52,9 @@ impl Export {
         let session = Session::new(self.time_limit);
         let model = if holds_functions(&self.file) {
             self.function_model(registry, &session)?
+        } else if self.machine.target.is_some() || self.machine.objective.is_some() {
+            let reason = "a target and an objective are for files of functions";
+            return Err(Error::reading(&self.file, reason));
         } else {
             let method = registry.method(self.method.as_deref().unwrap_or("per-color"))?;
             method.model(

@@ -221,7 +221,10 @@ impl Driver<'_> {
             clang.arg("--end-no-unused-arguments");
         }
         clang.args(arguments);
-        let mut trials = Trials::new(&mut clang)?;
+        let mut trials = match self.regalloc {
+            Regalloc::Better(_) => Trials::new(&mut clang)?,
+            Regalloc::Ours(_) | Regalloc::Llvm(_) => Trials::default(),
+        };
         let mut channel = Channel::open(clang, &work)?;
         let outcome = self.serve(&mut channel, &understood, &mut trials);
         Ok(Outcome {

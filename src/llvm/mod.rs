@@ -20,6 +20,7 @@ mod layout;
 mod listing;
 mod lower;
 mod machine;
+mod measure;
 mod mir;
 mod module;
 mod operands;
@@ -38,10 +39,11 @@ mod trials;
 mod write;
 
 pub(crate) use assembly::AssemblyBlock;
-pub(crate) use built::{Builder, Built, Measure, Provenance, can_build};
+pub(crate) use built::{Builder, Built, Provenance, can_build};
 #[doc(hidden)]
 pub use driver::{Allocate, Driver, Outcome, Regalloc};
 pub use facts::Refusal;
+pub(crate) use measure::Measure;
 pub use module::Module;
 #[doc(hidden)]
 pub use peer::Peer;

@@ -277,6 +277,24 @@ impl<'a> Values<'a> {
         Ok(pinned.collect())
     }
 
+    /// A tied operand can be written early too, as by `"+&r"` in inline assembly. The model does not
+    /// know that, and would let it share a register with an equal input if one of the two is pinned.
+    fn keep_early_results_apart(&self, line: &facts::Instruction, operands: &mut [Operand]) {
+        let is_pinned = |operand: &Operand| self.function.values[operand.value].pinned;
+        let inputs = operands.iter().filter(|o| o.role.reads() && is_pinned(o));
+        let read: Registers = inputs.flat_map(|input| input.allowed.iter()).collect();
+        for early in line.mentions.iter().filter(|m| m.def && m.early) {
+            for operand in (operands.iter_mut()).filter(|o| o.role.reads() && !is_pinned(o)) {
+                let barred = match early.r#virtual {
+                    None => self.tracked(early.physical),
+                    Some(number) if self.virtuals[&number] == operand.value => read,
+                    Some(_) => Registers::EMPTY,
+                };
+                *operand = Operand::new(operand.value, operand.role, operand.allowed - barred);
+            }
+        }
+    }
+
     /// The instruction, and one binding for each mention.
     pub fn lower(
         &mut self,
@@ -322,6 +340,7 @@ impl<'a> Values<'a> {
                 };
             }
         }
+        self.keep_early_results_apart(line, &mut operands);
         for (position, operand) in operands.iter_mut().enumerate() {
             operand.foldable = fold_of(line, &bindings, position).is_some();
         }

@@ -1,6 +1,6 @@
 //! Gives a lowered function the prices of the code that LLVM will build from it.
 
-use super::encoding::{Encoding, Named, Setting};
+use super::encoding::{Encoding, RegisterOperand, Setting};
 use super::facts::{self, Mention};
 use super::layout::Place;
 use super::lower::{Lowered, Source};
@@ -138,7 +138,7 @@ impl<'a> Lowered<'a> {
         Some(in_order(own, origin))
     }
 
-    fn named(&self, at: usize, source: &Source) -> Vec<Named<'a>> {
+    fn named(&self, at: usize, source: &Source) -> Vec<RegisterOperand<'a>> {
         let bound = source.line.mentions.iter().zip(&source.bindings);
         let named = |(mention, binding): (&Mention, &Binding)| {
             let (operand, value) = match *binding {
@@ -150,7 +150,7 @@ impl<'a> Lowered<'a> {
                 Binding::Verbatim => (None, None),
             };
             let sample = value.and_then(|value| self.sample(value, mention.part));
-            Named {
+            RegisterOperand {
                 at: mention.at,
                 operand,
                 sample: sample.unwrap_or(self.file.name(mention.physical)),

@@ -3,7 +3,7 @@
 //! Two copies of the compiler's process build it to the end, each into a temporary object. Like the
 //! compiler itself, each asks for every function's edits.
 
-use super::built::{Records, Sizes};
+use super::measure::{Records, Sizes};
 use crate::allocate::Objective;
 use crate::{Result, files};
 use std::cell::OnceCell;
@@ -21,6 +21,7 @@ enum Round {
 }
 
 /// What one copy has built.
+#[derive(Default)]
 struct Trial {
     object: PathBuf,
     records: Records,
@@ -54,11 +55,13 @@ impl Trial {
     }
 }
 
+/// By default there are none, and every round is the compiler's own.
+#[derive(Default)]
 pub(super) struct Trials {
     round: Round,
     theirs: Trial,
     ours: Trial,
-    _folder: tempfile::TempDir,
+    _folder: Option<tempfile::TempDir>,
 }
 
 impl Trials {
@@ -71,7 +74,7 @@ impl Trials {
             round: Round::default(),
             theirs,
             ours,
-            _folder: folder,
+            _folder: Some(folder),
         })
     }
 

@@ -131,7 +131,7 @@ pub(crate) fn compare(sides: [Side; 2]) -> Result<Comparison> {
     let [first, second] = sides.map(|side| &side.results.manifest);
     if first.targets != second.targets {
         return Err(Error::Input(
-            "the two folders allocate for different machines, so their costs do not compare".into(),
+            "the two folders allocate for different machines or objectives, so their costs do not compare".into(),
         ));
     }
     let findings = sides.map(|side| Findings::new(side.results));

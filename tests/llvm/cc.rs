@@ -273,3 +273,21 @@ fn compilers_that_start_together_build_one_plug_in() {
         "{cached}"
     );
 }
+
+#[test]
+fn an_operand_that_is_written_early_shares_no_register_with_an_equal_input() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "early.c",
+        r#"#define ADD(name, result, input) __attribute__((noinline)) long name(long x) { \
+            long y = x; asm("add $1,%0; add %1,%0" : result(y) : input(x)); return y; }
+        ADD(pinned_input, "+&r", "a") ADD(pinned_result, "+&D", "r")
+        int printf(const char *, ...);
+        int main(void) { volatile long x = 10; printf("%ld %ld", pinned_input(x), pinned_result(x)); }"#,
+    );
+    for level in ["-O2", "-Oz"] {
+        let build = format!("regopt cc -m optimal --strict --target x86-64 -- {level} early.c");
+        let run = "qemu-x86_64 -L /usr/x86_64-linux-gnu ./a.out";
+        assert_eq!(sandbox.shell(&format!("{build} && {run}")), "21 21");
+    }
+}

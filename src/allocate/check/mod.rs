@@ -299,9 +299,7 @@ pub fn check(
         allocation,
     };
     checker.verify().map_err(|(at, why)| {
-        let block = &function.blocks[function
-            .blocks
-            .partition_point(|block| block.instructions.end <= at)];
+        let block = &function.blocks[function.block_of(at)];
         format!(
             "block {}, instruction {}: {why}",
             block.name,

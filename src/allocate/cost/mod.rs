@@ -108,7 +108,7 @@ impl<'a> CostModel<'a> {
     }
 
     /// An operand in a register that it does not prefer.
-    pub fn missed_preference(&self, at: usize, _operand: usize) -> Cost {
+    pub fn missed_preference(&self, at: usize) -> Cost {
         self.prices.preference * self.frequencies[at]
     }
 
@@ -120,8 +120,7 @@ impl<'a> CostModel<'a> {
         };
         let definition = self.definition(at, operand.value, Registers::only(register));
         Cost::from(operand.role.writes()) * definition
-            + Cost::from(!operand.preferred.contains(register))
-                * self.missed_preference(at, position)
+            + Cost::from(!operand.preferred.contains(register)) * self.missed_preference(at)
     }
 
     /// An instruction's pair, if it is not in consecutive registers.

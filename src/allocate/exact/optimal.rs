@@ -10,7 +10,7 @@ use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::heuristics::{chordal, linear_scan, pbqp, preference, priority};
 use crate::allocate::model::copy_path::COPY_PATH;
 use crate::allocate::model::shape::{Points, Shape};
-use crate::allocate::renaming::{self, rename, tidy};
+use crate::allocate::renaming::{Sweeps, rename, tidy};
 use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Allocator, Task};
 use crate::coalesce::{self, Coalescer};
@@ -176,7 +176,7 @@ impl Optimal {
             task.borrow_from(|own| heuristic.allocate(own))?;
         }
         if let Some(best) = task.best().filter(|_| !is_over(task)) {
-            rename(task, &best, renaming::Effort::Thorough)?;
+            rename(task, &best, Sweeps::Thorough)?;
         }
         if is_over(task) {
             return Ok(());

@@ -6,7 +6,7 @@ use crate::allocate::Value;
 use crate::allocate::model::Variables;
 use crate::allocate::model::assignment::{Assigned, Assignment};
 use crate::allocate::model::state::Stored;
-use crate::allocate::renaming::{Effort, rename};
+use crate::allocate::renaming::{Sweeps, rename};
 use crate::coalesce::Coalescer;
 use crate::core::catalog::Named;
 use crate::core::{Bound, Cost};
@@ -133,7 +133,7 @@ impl Guide for Realizer<'_> {
             if let Some(Assigned { allocation, .. }) = assigned
                 && task.offer(allocation.clone())? > node.bound().value + self.constant
             {
-                rename(task, &allocation, Effort::Thorough)?;
+                rename(task, &allocation, Sweeps::Thorough)?;
             }
             self.coalescing += started.elapsed();
         }

@@ -30,8 +30,7 @@ pub(super) fn benefits(task: &Task, ranges: &Ranges, palette: &Palette) -> Vec<C
 /// At each call, the most frequent first, only as many ranges keep their claim as can be served.
 pub(super) fn yielding(task: &Task, ranges: &Ranges, palette: &Palette) -> Vec<bool> {
     let (blocks, target) = (&task.function.blocks, task.target);
-    let frequency =
-        |at| blocks[blocks.partition_point(|block| block.instructions.end <= at)].frequency;
+    let frequency = |at| blocks[task.function.block_of(at)].frequency;
     let mut yields = vec![false; ranges.graph.node_count()];
     let calls = ranges.crossings.chunk_by(|a, b| a.0 == b.0);
     for call in calls.sorted_by_cached_key(|call| Reverse(frequency(call[0].0))) {

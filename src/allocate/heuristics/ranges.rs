@@ -191,7 +191,7 @@ impl Builder<'_> {
             if let Some(range) = node_at(position).map(|node| &mut self.ranges[node]) {
                 range.spill_cost += spills::cost(self.function, &self.costs, at, position);
                 if operand.preferred != operand.allowed {
-                    let cost = self.costs.missed_preference(at, position);
+                    let cost = self.costs.missed_preference(at);
                     range.preferences.push((operand.preferred, cost));
                 }
             }

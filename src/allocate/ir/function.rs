@@ -206,6 +206,11 @@ impl Function {
         (self.blocks.iter().flat_map(of)).map(|(at, block)| (at, &self.instructions[at], block))
     }
 
+    /// The block that has the instruction at this position.
+    pub fn block_of(&self, at: usize) -> usize {
+        (self.blocks).partition_point(|block| block.instructions.end <= at)
+    }
+
     /// For a copy between a pinned value and another one, the pinned register and the other value.
     /// If both are in that register, both stay there.
     pub(crate) fn pinned_copy(&self, instruction: &Instruction) -> Option<(Register, Value)> {

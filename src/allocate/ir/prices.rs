@@ -62,7 +62,7 @@ pub struct Prices {
     pub rematerialize: Cost,
     /// An operand that is read or written in its slot. For speed, a tied one pays twice.
     pub fold: Cost,
-    /// Saving and restoring one callee-saved register, once for each entry.
+    /// Saving and restoring one callee-saved register, each time that the frame is built.
     pub callee_saved: Cost,
     /// An operand outside its preferred registers.
     pub preference: Cost,

@@ -92,7 +92,7 @@ impl Builder<'_> {
         let classes = &self.vars.shape.classes;
         for (position, operand) in instruction.operands.iter().enumerate() {
             let is_other = |class: usize| (classes[class] & operand.preferred).is_empty();
-            let cost = costs.missed_preference(at, position);
+            let cost = costs.missed_preference(at);
             self.rows.preference(&placed[position], is_other, cost);
         }
         if let Some([first, second]) = instruction.pair.filter(|_| self.vars.shape.is_exact()) {

@@ -355,7 +355,7 @@ impl Split {
                 && operand.preferred != operand.allowed
                 && !function.values[operand.value].pinned
             {
-                let (u, weight) = (wanted.register(), costs.missed_preference(at, position));
+                let (u, weight) = (wanted.register(), costs.missed_preference(at));
                 self.affinities.push(Affinity { u, v, weight });
             }
         }

@@ -101,10 +101,6 @@ impl<'a> Variables<'a> {
         banks.fold(Registers::EMPTY, |all, &bank| all | bank)
     }
 
-    fn block_of(&self, at: usize) -> usize {
-        (self.function.blocks).partition_point(|block| block.instructions.end <= at)
-    }
-
     /// The values that are live into the instruction at this position, without the pinned ones.
     pub fn live(&self, at: usize) -> Vec<Value> {
         self.surroundings[at].values().collect()
@@ -115,7 +111,9 @@ impl<'a> Variables<'a> {
     }
 
     pub(crate) fn state_in(&self, value: Value, Moment { at, phase }: Moment) -> &State {
-        let first = self.function.blocks[self.block_of(at)].instructions.start;
+        let first = self.function.blocks[self.function.block_of(at)]
+            .instructions
+            .start;
         let mut latest_first = self.changes[first..=at]
             .iter()
             .flatten()

@@ -19,16 +19,16 @@ struct Search<'a> {
 impl Search<'_> {
     /// A partner's register half of the time, and otherwise any.
     fn aim(&mut self, node: Node) -> Option<Register> {
-        let (allowed, ledger) = (self.chain.webs.allowed(node), &self.chain.ledger);
-        match self.random.choice(&ledger.partners[node]) {
-            Some(&partner) if self.random.bool() => Some(ledger.registers[partner]),
+        let (allowed, pricer) = (self.chain.webs.allowed(node), &self.chain.pricer);
+        match self.random.choice(&pricer.partners[node]) {
+            Some(&partner) if self.random.bool() => Some(pricer.registers[partner]),
             _ => allowed.iter().nth(self.random.usize(..allowed.len())),
         }
     }
 
     /// Tries to give a web another register. Returns what that has changed in the cost.
     fn step(&mut self, node: Node, reach: Reach, temperature: f64) -> Option<i64> {
-        let old = self.chain.ledger.registers[node];
+        let old = self.chain.pricer.registers[node];
         let new = self.aim(node).filter(|&new| new != old)?;
         let Self { chain, random } = self;
         let loyalty = random.choice(LOYALTIES)?;
@@ -39,8 +39,8 @@ impl Search<'_> {
 
 /// By node: the best registers at the end of any of this many sweeps over the webs.
 pub(super) fn search(chain: Chain, sweeps: usize, seed: u64, deadline: Deadline) -> Vec<Register> {
-    let [first, last] = TEMPERATURES.map(|copies| copies * chain.ledger.typical_cost() as f64);
-    let (movable, mut best) = (&chain.webs.movable, (0, chain.ledger.registers.clone()));
+    let [first, last] = TEMPERATURES.map(|copies| copies * chain.pricer.typical_cost() as f64);
+    let (movable, mut best) = (&chain.webs.movable, (0, chain.pricer.registers.clone()));
     let mut search = Search {
         chain,
         random: Rng::with_seed(seed),
@@ -59,7 +59,7 @@ pub(super) fn search(chain: Chain, sweeps: usize, seed: u64, deadline: Deadline)
             change += search.step(node, Reach::Register, temperature).unwrap_or(0);
         }
         if change < best.0 {
-            best = (change, search.chain.ledger.registers.clone());
+            best = (change, search.chain.pricer.registers.clone());
         }
     }
     best.1

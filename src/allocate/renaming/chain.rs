@@ -1,6 +1,6 @@
 //! Kempe chains: sets of webs that can exchange two registers.
 
-use super::ledger::Ledger;
+use super::pricer::Pricer;
 use super::webs::Webs;
 use crate::allocate::Register;
 use crate::coalesce::Node;
@@ -19,7 +19,7 @@ pub(super) enum Reach {
 /// The webs' registers, and the last chain that was formed among them.
 pub(super) struct Chain<'a> {
     pub webs: &'a Webs,
-    pub ledger: Ledger<'a>,
+    pub pricer: Pricer<'a>,
     /// By node: whether it may no longer change.
     pub is_settled: Vec<bool>,
     members: Vec<Node>,
@@ -29,11 +29,11 @@ pub(super) struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    pub fn new(webs: &'a Webs, ledger: Ledger<'a>) -> Self {
-        let none = vec![false; ledger.registers.len()];
+    pub fn new(webs: &'a Webs, pricer: Pricer<'a>) -> Self {
+        let none = vec![false; pricer.registers.len()];
         Self {
             webs,
-            ledger,
+            pricer,
             is_settled: none.clone(),
             members: Vec::new(),
             is_member: none,
@@ -56,32 +56,32 @@ impl<'a> Chain<'a> {
         reach: Reach,
         mut follows: impl FnMut() -> bool,
     ) -> bool {
-        let (webs, [a, b]) = (self.webs, [self.ledger.registers[node], new]);
+        let (webs, [a, b]) = (self.webs, [self.pricer.registers[node], new]);
         self.registers = [a, b];
         (self.members.drain(..)).for_each(|last| self.is_member[last] = false);
         self.add(node);
         for &other in webs.movable.iter().take_while(|_| reach == Reach::Register) {
-            if self.ledger.registers[other] == a {
+            if self.pricer.registers[other] == a {
                 self.add(other);
             }
         }
         let mut next = 0;
         while let Some(&node) = self.members.get(next) {
-            let old = self.ledger.registers[node];
+            let old = self.pricer.registers[node];
             let new = if old == a { b } else { a };
             let is_too_long = reach == Reach::Web && next == MAX_CHAIN;
             if !webs.allowed(node).contains(new) || self.is_settled[node] || is_too_long {
                 return false;
             }
             for &neighbor in &webs.neighbors[node] {
-                if self.ledger.registers[neighbor] == new {
+                if self.pricer.registers[neighbor] == new {
                     self.add(neighbor);
                 }
             }
-            for index in 0..self.ledger.partners[node].len() {
-                let partner = self.ledger.partners[node][index];
+            for index in 0..self.pricer.partners[node].len() {
+                let partner = self.pricer.partners[node][index];
                 let can_follow =
-                    self.ledger.registers[partner] == old && webs.allowed(partner).contains(new);
+                    self.pricer.registers[partner] == old && webs.allowed(partner).contains(new);
                 if can_follow && follows() {
                     self.add(partner);
                 }
@@ -93,13 +93,13 @@ impl<'a> Chain<'a> {
 
     /// Exchanges the chain's registers, unless the change in cost is not `accepted`. Returns that change.
     pub fn exchange(&mut self, accepted: impl FnOnce(i64) -> bool) -> Option<i64> {
-        let before = self.ledger.cost_around(&self.members);
-        self.ledger.exchange(&self.members, self.registers);
-        let change = self.ledger.cost_around(&self.members) as i64 - before as i64;
+        let before = self.pricer.cost_around(&self.members);
+        self.pricer.exchange(&self.members, self.registers);
+        let change = self.pricer.cost_around(&self.members) as i64 - before as i64;
         if accepted(change) {
             return Some(change);
         }
-        self.ledger.exchange(&self.members, self.registers);
+        self.pricer.exchange(&self.members, self.registers);
         None
     }
 }

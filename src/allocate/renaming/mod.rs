@@ -5,15 +5,16 @@
 
 mod annealing;
 mod chain;
-mod ledger;
+mod pricer;
 mod tidying;
 mod webs;
 
-use super::{Allocation, Allocator, Objective, Register, Task, check};
-use crate::core::Result;
+use super::{Allocation, Allocator, Objective, Register, Task};
+use crate::core::{Options, Result};
 use crate::mip::Model;
 use chain::Chain;
-use ledger::Ledger;
+use pricer::Pricer;
+use std::sync::Arc;
 use webs::Webs;
 
 /// The share of the time left that one search may take.
@@ -21,7 +22,7 @@ const SHARE: f64 = 0.2;
 
 /// How many changes are tried for each web.
 #[derive(Clone, Copy)]
-pub(super) enum Effort {
+pub(super) enum Sweeps {
     Quick = 40,
     Thorough = 250,
 }
@@ -33,14 +34,14 @@ fn renamed(
     choose: impl FnOnce(Chain) -> Vec<Register>,
 ) -> Allocation {
     let (webs, registers) = Webs::new(task.function, task.target, allocation);
-    let ledger = Ledger::new(task.function, task.target, &webs, registers);
-    webs.allocation(task.function, &choose(Chain::new(&webs, ledger)))
+    let pricer = Pricer::new(task.function, task.target, &webs, registers);
+    webs.allocation(task.function, &choose(Chain::new(&webs, pricer)))
 }
 
 /// Offers the task what renaming makes of a checked allocation.
-pub(super) fn rename(task: &Task, allocation: &Allocation, effort: Effort) -> Result<()> {
+pub(super) fn rename(task: &Task, allocation: &Allocation, sweeps: Sweeps) -> Result<()> {
     let (seed, deadline) = (task.session.seed, task.session.deadline.share(SHARE));
-    let search = |chain: Chain| annealing::search(chain, effort as usize, seed, deadline);
+    let search = |chain: Chain| annealing::search(chain, sweeps as usize, seed, deadline);
     task.offer(renamed(task, allocation, search)).map(drop)
 }
 
@@ -51,27 +52,36 @@ pub(super) fn tidy(task: &Task) -> Result<()> {
         return Ok(());
     };
     let tidied = renamed(task, &best, |chain| tidying::tidy(chain, order));
-    // The ledger does not see cycles of copies.
-    match check(task.function, task.target, &tidied) {
-        Ok(overhead) if Some(overhead.total()) > task.cost() => Ok(()),
-        _ => task.replace(tidied),
-    }
+    // The pricer does not see cycles of copies.
+    task.offer_if_no_worse(tidied)
 }
 
 /// A heuristic whose answer is renamed under the size objective.
-pub(super) struct Renamed<A>(pub A);
+pub(super) struct Renamed<A> {
+    heuristic: A,
+    renames: bool,
+}
+
+impl<A: Allocator> Renamed<A> {
+    pub fn new(heuristic: A, options: &mut Options) -> Arc<Self> {
+        let renames = options.switch("rename", true);
+        Arc::new(Self { heuristic, renames })
+    }
+}
 
 impl<A: Allocator> Allocator for Renamed<A> {
     fn allocate(&self, task: &Task) -> Result<()> {
-        self.0.allocate(task)?;
-        let best = (task.target.objective == Objective::Size).then(|| task.best());
-        (best.flatten()).map_or(Ok(()), |best| {
-            rename(task, &best, Effort::Quick)?;
-            tidy(task)
-        })
+        self.heuristic.allocate(task)?;
+        let renames = self.renames && task.target.objective == Objective::Size;
+        if let Some(best) = renames.then(|| task.best()).flatten() {
+            task.leave_model();
+            rename(task, &best, Sweeps::Quick)?;
+            tidy(task)?;
+        }
+        Ok(())
     }
 
     fn model(&self, task: &Task) -> Option<Result<Model>> {
-        self.0.model(task)
+        self.heuristic.model(task)
     }
 }

@@ -11,17 +11,17 @@ pub(super) fn tidy(mut chain: Chain, order: &[Register]) -> Vec<Register> {
     let webs = chain.webs;
     let firsts = webs.first_operands();
     for &node in webs.movable.iter().sorted_by_key(|node| firsts.get(node)) {
-        let old = chain.ledger.registers[node];
+        let old = chain.pricer.registers[node];
         let earlier = order.iter().take_while(|&&register| register != old);
         let open = earlier.filter(|&&register| webs.allowed(node).contains(register));
         open.cartesian_product([Reach::Web, Reach::Register])
             .any(|(&new, reach)| {
                 // Only a save makes it pay to move all webs of a register.
-                (reach == Reach::Web || chain.ledger.is_callee_saved(old))
+                (reach == Reach::Web || chain.pricer.is_callee_saved(old))
                     && chain.form(node, new, reach, || true)
                     && chain.exchange(|change| change <= 0).is_some()
             });
         chain.is_settled[node] = true;
     }
-    chain.ledger.registers
+    chain.pricer.registers
 }

@@ -68,6 +68,11 @@ pub(super) struct Cores<'a> {
 fn cardinality(row: &Row, columns: &[Literal]) -> (Vec<Literal>, usize) {
     let (mut literals, mut least) = (Vec::new(), -row.limit);
     for &(column, coefficient) in &row.terms {
+        assert!(
+            coefficient.fract() == 0.0 && least.fract() == 0.0,
+            "a `{}` row has a fraction",
+            row.family
+        );
         let literal = if coefficient < 0.0 {
             columns[column]
         } else {

@@ -8,7 +8,7 @@ mod riscv;
 mod rules;
 mod x86;
 
-pub(super) use rules::{Encoding, Named, Setting};
+pub(super) use rules::{Encoding, RegisterOperand, Setting};
 
 use super::machine::Family;
 

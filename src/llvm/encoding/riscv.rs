@@ -1,6 +1,6 @@
 //! RISC-V: the instructions of two bytes, which have eight registers or overwrite an input.
 
-use super::rules::{Encoding, Named, Setting, number};
+use super::rules::{Encoding, RegisterOperand, Setting, number};
 use crate::allocate::{Frame, Need, Price, Registers, Surcharge, ValuePrices};
 use crate::llvm::facts::Instruction;
 
@@ -91,7 +91,7 @@ impl Encoding for RiscV<'_> {
         1 + u64::from(line.opcode.starts_with("Pseudo"))
     }
 
-    fn surcharges(&self, line: &Instruction, operands: &[Named]) -> Vec<Surcharge> {
+    fn surcharges(&self, line: &Instruction, operands: &[RegisterOperand]) -> Vec<Surcharge> {
         let is_small = line.immediate(2).is_some_and(has_six_bits);
         let is_zero = |at: usize| operands.get(at).is_some_and(|named| named.sample == "x0");
         let (are_popular, over): (_, &[usize]) = match line.opcode.as_str() {

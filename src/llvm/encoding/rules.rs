@@ -18,7 +18,7 @@ pub(in crate::llvm) struct Setting<'a> {
 
 /// An explicit operand of LLVM's that is a register.
 #[derive(Clone, Copy)]
-pub(in crate::llvm) struct Named<'a> {
+pub(in crate::llvm) struct RegisterOperand<'a> {
     /// Its position among LLVM's operands.
     pub at: usize,
     /// That among ours, unless no allocation concerns it.
@@ -41,7 +41,7 @@ pub(in crate::llvm) trait Encoding {
     }
 
     /// What an instruction pays for its registers, by the positions of our operands.
-    fn surcharges(&self, _line: &Instruction, _operands: &[Named]) -> Vec<Surcharge> {
+    fn surcharges(&self, _line: &Instruction, _operands: &[RegisterOperand]) -> Vec<Surcharge> {
         Vec::new()
     }
 

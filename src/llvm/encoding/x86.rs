@@ -1,6 +1,6 @@
 //! x86: REX prefixes, forms of addresses, and the short forms for the accumulator.
 
-use super::rules::{Encoding, Named, Setting, number};
+use super::rules::{Encoding, RegisterOperand, Setting, number};
 use crate::allocate::{Frame, Need, Padding, Price, Registers, Surcharge, ValuePrices};
 use crate::llvm::facts::Instruction;
 
@@ -77,8 +77,10 @@ fn begins_with_any(opcode: &str, starts: &[&str]) -> bool {
 }
 
 /// A byte more unless these operands are in these registers.
-fn byte_unless<'a>(within: impl IntoIterator<Item = (&'a Named<'a>, Registers)>) -> Surcharge {
-    let ours = |(named, set): (&Named, Registers)| Some((named.operand?, set));
+fn byte_unless<'a>(
+    within: impl IntoIterator<Item = (&'a RegisterOperand<'a>, Registers)>,
+) -> Surcharge {
+    let ours = |(named, set): (&RegisterOperand, Registers)| Some((named.operand?, set));
     Surcharge {
         price: 1,
         within: within.into_iter().filter_map(ours).collect(),
@@ -129,7 +131,7 @@ impl<'a> X86<'a> {
         u64::from(!(self.setting.reserved & self.named(&["rbp", "ebp"])).is_empty())
     }
 
-    fn prefix(&self, line: &Instruction, operands: &[Named]) -> Option<Surcharge> {
+    fn prefix(&self, line: &Instruction, operands: &[RegisterOperand]) -> Option<Surcharge> {
         let opcode = line.opcode.as_str();
         let is_wide = opcode.contains("64") && !begins_with_any(opcode, &NARROW);
         if is_wide
@@ -148,7 +150,7 @@ impl<'a> X86<'a> {
     }
 
     /// As a base, r12 needs an index byte, and rbp and r13 need an offset.
-    fn base(&self, line: &Instruction, operands: &[Named]) -> Option<Surcharge> {
+    fn base(&self, line: &Instruction, operands: &[RegisterOperand]) -> Option<Surcharge> {
         let at = address(line)?;
         let mut plain = self.all;
         if line.form.as_bytes()[at + 2] == b'-' {
@@ -163,7 +165,7 @@ impl<'a> X86<'a> {
         )]))
     }
 
-    fn accumulator(&self, line: &Instruction, operands: &[Named]) -> Option<Surcharge> {
+    fn accumulator(&self, line: &Instruction, operands: &[RegisterOperand]) -> Option<Surcharge> {
         let (name, rest) = (line.opcode).split_at(line.opcode.find(|c: char| c.is_ascii_digit())?);
         let (bits, _) = rest
             .split_once("ri")
@@ -224,7 +226,7 @@ impl Encoding for X86<'_> {
         Some(self.sized(base, register))
     }
 
-    fn surcharges(&self, line: &Instruction, operands: &[Named]) -> Vec<Surcharge> {
+    fn surcharges(&self, line: &Instruction, operands: &[RegisterOperand]) -> Vec<Surcharge> {
         let all = [Self::prefix, Self::base, Self::accumulator];
         (all.iter().filter_map(|rule| rule(self, line, operands))).collect()
     }

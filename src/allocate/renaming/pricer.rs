@@ -18,7 +18,7 @@ enum Term {
 }
 
 /// How many webs ask something of the frame.
-struct Frame {
+struct FrameUse {
     /// By node: the least depth at which it is named, if it is.
     depths: Vec<Option<usize>>,
     /// The least depth at which a slot is used, if one is.
@@ -32,7 +32,7 @@ struct Frame {
 }
 
 /// The cost of the spill code itself is left out, and so is that of cycles.
-pub(super) struct Ledger<'a> {
+pub(super) struct Pricer<'a> {
     function: &'a Function,
     costs: CostModel<'a>,
     /// By node.
@@ -45,10 +45,10 @@ pub(super) struct Ledger<'a> {
     /// By term: the last question in which it was counted.
     counted: Vec<u64>,
     questions: u64,
-    frame: Frame,
+    frame: FrameUse,
 }
 
-impl Frame {
+impl FrameUse {
     fn count(&mut self, node: Node, register: Register, change: isize) {
         if let Some(depth) = self.depths[node].filter(|_| self.callee_saved.contains(register)) {
             for count in [&mut self.holders[register], &mut self.saved_at[depth]] {
@@ -70,7 +70,7 @@ impl Frame {
     }
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> Pricer<'a> {
     pub fn new(
         function: &'a Function,
         target: &'a Target,
@@ -78,8 +78,8 @@ impl<'a> Ledger<'a> {
         registers: Vec<Register>,
     ) -> Self {
         let (nodes, costs) = (registers.len(), CostModel::new(function, target));
-        let mut ledger = Self {
-            frame: Frame {
+        let mut pricer = Self {
+            frame: FrameUse {
                 depths: vec![None; nodes],
                 slots: None,
                 holders: vec![0; target.register_count()],
@@ -96,15 +96,14 @@ impl<'a> Ledger<'a> {
             counted: Vec::new(),
             questions: 0,
         };
-        let block_of = |at| (function.blocks).partition_point(|b| b.instructions.end <= at);
-        for (block, uses) in &webs.uses().chunk_by(|used| block_of(used.0)) {
-            ledger.add_block(block, &uses.collect_vec());
+        for (block, uses) in &webs.uses().chunk_by(|used| function.block_of(used.0)) {
+            pricer.add_block(block, &uses.collect_vec());
         }
-        ledger.frame.depths[..target.register_count()].fill(None);
-        for (node, &register) in ledger.registers.iter().enumerate() {
-            ledger.frame.count(Node::new(node), register, 1);
+        pricer.frame.depths[..target.register_count()].fill(None);
+        for (node, &register) in pricer.registers.iter().enumerate() {
+            pricer.frame.count(Node::new(node), register, 1);
         }
-        ledger
+        pricer
     }
 
     fn add_term(&mut self, nodes: impl IntoIterator<Item = Node>, term: Term) {
