@@ -49,7 +49,6 @@ class Setup:
     method: str
     registers: str
     time_limit: str = "10"
-    is_strict: bool = False
 
     def __str__(self) -> str:
         return f"{self.target} {self.method} {self.registers}"
@@ -61,8 +60,6 @@ class Setup:
         if self.method == "random":
             return [str(BUILD / "examples/random-cc"), *options, "--"]
         options += ["--time-limit", self.time_limit, "--verbose"]
-        if self.is_strict:
-            options += ["--strict"]
         if keep_mir:
             options += ["--keep-mir", str(keep_mir)]
         return [REGOPT, "cc", "--method", self.method, *options, "--"]
@@ -133,13 +130,12 @@ def parser(description: str | None, targets: list[str]) -> argparse.ArgumentPars
     parser.add_argument("--targets", nargs="+", choices=targets, default=HOSTED)
     parser.add_argument("--registers", nargs="+", default=["all", "5"], help="numbers, or `all`")
     parser.add_argument("--time-limit", default="10", help="seconds for each function")
-    parser.add_argument("--strict", action="store_true", help="apply our allocation to every function")
     return parser
 
 
 def setups(options: argparse.Namespace) -> list[Setup]:
     return [
-        Setup(target, method, registers, options.time_limit, options.strict)
+        Setup(target, method, registers, options.time_limit)
         for registers in options.registers
         for method in options.methods
         for target in options.targets

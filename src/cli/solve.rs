@@ -1,11 +1,9 @@
 use super::io::{expect_output, print, protect};
 use crate::allocate::{Allocation, Solution};
-use crate::core::process::cores;
-use crate::experiment::building::measure_outcomes;
-use crate::experiment::executor::{Executor, Outcome, Request, write_certificates};
+use crate::experiment::executor::{Executor, Outcome};
 use crate::experiment::functions::{Contents, FunctionFile, kind_of};
-use crate::experiment::instances::check_found;
-use crate::experiment::{Instance, Overrides, Selection};
+use crate::experiment::sitting::{Outcomes, Sitting};
+use crate::experiment::{Overrides, Selection};
 use crate::registry::Kind;
 use crate::results::{Finished, Record};
 use crate::{CutLog, Error, Registry, Result, Status, WorkerProgram, files};
@@ -81,7 +79,11 @@ fn nothing_to_write(path: &Path) -> Result<()> {
 }
 
 /// Writes the allocations, each with its function's position in the file.
-fn write(path: &Path, file: &FunctionFile, found: Vec<(usize, Allocation)>) -> Result<()> {
+fn write_allocations(
+    path: &Path,
+    file: &FunctionFile,
+    found: Vec<(usize, Allocation)>,
+) -> Result<()> {
     if let (Contents::Llvm(module), "mir") = (&file.contents, &*files::extension(path)) {
         let names = file.names();
         let is_missing = |&index: &usize| found.get(index).is_none_or(|each| each.0 != index);
@@ -127,73 +129,27 @@ impl Solve {
             (trace.iter()).try_for_each(|line| print(format!("{line}\n")))?;
             print(describe(record))?;
         }
-        match record.status {
-            Status::Error => Err(Error::Failure(format!(
-                "{}: {}",
-                record.instance, record.message
-            ))),
-            _ => Ok(()),
-        }
+        outcome.check()
     }
 
-    fn graph(&self, executor: &mut Executor, request: Request) -> Result<()> {
-        check_found(std::slice::from_ref(request.instance), &[], &self.selection)?;
-        let outcome = executor.color(request)?;
-        self.show(&outcome)?;
-        match (&self.out, &outcome.run.solution) {
-            (Some(path), Some(solution)) => files::write(path, solution),
-            (Some(path), None) => nothing_to_write(path),
-            _ => Ok(()),
-        }?;
-        write_certificates(
-            self.certificate.as_deref(),
-            outcome.run.certificate.unwrap_or_default(),
-        )
-    }
-
-    fn functions(
-        &self,
-        registry: &Registry,
-        executor: &mut Executor,
-        whole: Request,
-    ) -> Result<()> {
-        let file = FunctionFile::read(&self.file, &self.selection.machine)?;
-        let instances = whole.instance.functions(&file, &self.selection);
-        check_found(&instances, &file.names(), &self.selection)?;
-        // A whole row has the measure of the final code, which takes all allocations.
-        let waits = self.json && matches!(file.contents, Contents::Llvm(_));
-        let mut outcomes = Vec::new();
-        for instance in &instances {
-            let outcome = executor.allocate(Request { instance, ..whole }, &file)?;
-            let index = instance.function.expect("it is a function");
-            if !waits {
-                self.show(&outcome)?;
-            }
-            if let (true, Some(allocation)) = (self.listing, &outcome.allocation) {
-                print(file.listing(index, allocation)? + "\n")?;
-            }
-            let has_failed = outcome.run.record.status == Status::Error;
-            outcomes.push((index, outcome));
-            if has_failed {
-                break;
-            }
-        }
-        if waits {
-            measure_outcomes(registry, whole.method, &file, &mut outcomes);
-            outcomes.iter().try_for_each(|pair| self.show(&pair.1))?;
-        }
-        let (mut found, mut certificates) = (Vec::new(), Vec::new());
-        for (index, outcome) in outcomes {
-            certificates.extend(outcome.run.certificate.unwrap_or_default());
-            found.extend(outcome.allocation.map(|allocation| (index, allocation)));
-        }
-        (self.out.as_deref()).map_or(Ok(()), |path| write(path, &file, found))?;
-        write_certificates(self.certificate.as_deref(), certificates)
+    fn write(&self, file: Option<&FunctionFile>, outcomes: &mut Outcomes) -> Result<()> {
+        let Some(path) = &self.out else {
+            return Ok(());
+        };
+        let Some(file) = file else {
+            let solution = outcomes
+                .iter()
+                .find_map(|pair| pair.1.run.solution.as_ref());
+            return solution
+                .map_or_else(|| nothing_to_write(path), |text| files::write(path, text));
+        };
+        let found = (outcomes.iter_mut())
+            .filter_map(|(index, outcome)| Some((*index, outcome.allocation.take()?)));
+        write_allocations(path, file, found.collect())
     }
 
     pub fn run(self, registry: &Registry) -> Result<()> {
         protect(&self.file, self.out.as_deref())?;
-        protect(&self.file, self.certificate.as_deref())?;
         if self.out.is_some() && self.out == self.certificate {
             return Err(Error::Input(
                 "the solution and the certificate need a file each".into(),
@@ -208,22 +164,30 @@ impl Solve {
         if self.out.as_deref().is_some_and(is_mir) && !is_mir(&self.file) {
             return Err(Error::Input("only a .mir file gives allocated MIR".into()));
         }
-        let (base, kind, worker) = (Path::new(""), kind_of(&self.file), WorkerProgram::current());
-        let request = Request {
-            instance: &Instance::alone(&self.file).on(&self.selection.machine.cells(None)?),
-            method: &registry
-                .read(&self.method.parse()?, base, kind)?
-                .spelling
-                .to_string(),
-            base,
-            trace: self.selection.trace,
-            certify: self.certificate.is_some(),
-            limits: self.limits.resolve(cores())?,
-        };
-        let mut executor = Executor::new(registry, &worker);
-        match kind {
-            Kind::Graph => self.graph(&mut executor, request),
-            Kind::Function => self.functions(registry, &mut executor, request),
+        let (method, certificate) = (&self.method, self.certificate.as_deref());
+        let (limits, selection) = (&self.limits, &self.selection);
+        let sitting = Sitting::open(registry, &self.file, method, limits, selection, certificate)?;
+        let (file, worker) = (sitting.file.as_ref(), WorkerProgram::current());
+        // A whole row has the measure of the final code, which takes all allocations.
+        let waits = self.json && file.is_some_and(|f| matches!(f.contents, Contents::Llvm(_)));
+        let mut outcomes =
+            sitting.run(&mut Executor::new(registry, &worker), |index, outcome| {
+                if !waits {
+                    self.show(outcome)?;
+                }
+                match file
+                    .zip(outcome.allocation.as_ref())
+                    .filter(|_| self.listing)
+                {
+                    Some((file, allocation)) => print(file.listing(index, allocation)? + "\n"),
+                    None => Ok(()),
+                }
+            })?;
+        if waits {
+            sitting.measure(&mut outcomes);
+            outcomes.iter().try_for_each(|pair| self.show(&pair.1))?;
         }
+        self.write(file, &mut outcomes)?;
+        sitting.certify(&mut outcomes)
     }
 }

@@ -1,15 +1,11 @@
 //! Single files solved one after another, as in a notebook.
 
-use super::building::measure_outcomes;
-use super::executor::{Executor, Outcome, Request, write_certificates};
-use super::functions::{FunctionFile, kind_of};
-use super::instances::check_found;
-use super::{Instance, Overrides, Selection};
-use crate::core::process::cores;
-use crate::registry::Kind;
+use super::executor::{Executor, Outcome};
+use super::sitting::Sitting;
+use super::{Overrides, Selection};
 use crate::results::Record;
 use crate::runner::Supervisor;
-use crate::{CutLog, Error, Registry, Result, Status, WorkerProgram, files};
+use crate::{CutLog, Registry, Result, WorkerProgram};
 use serde::Serialize;
 use std::path::Path;
 
@@ -40,23 +36,10 @@ pub struct Desk {
 }
 
 impl Outcome {
-    /// Itself, unless it ended in an error.
-    fn checked(self) -> Result<Self> {
-        let record = &self.run.record;
-        match &self.error {
-            Some(bad_input @ Error::Input(_)) => Err(bad_input.clone()),
-            _ if record.status == Status::Error => Err(Error::Failure(format!(
-                "{}: {}",
-                record.instance, record.message
-            ))),
-            _ => Ok(self),
-        }
-    }
-
-    fn solved(self, kind: Kind) -> Solved {
+    fn solved(self, is_function: bool) -> Solved {
         Solved {
             record: self.run.record,
-            is_function: kind == Kind::Function,
+            is_function,
             solution: self.run.solution,
             cut_log: self.run.cut_log,
             trace: self.run.trace,
@@ -76,7 +59,7 @@ impl Desk {
         }
     }
 
-    /// Asks this question twenty times a second during a run. True ends the run with [`Error::Killed`].
+    /// Asks this question twenty times a second during a run. True ends the run with [`Error::Killed`](crate::Error::Killed).
     pub fn interrupt_when(&mut self, is_interrupted: fn() -> bool) {
         self.supervisor.is_interrupted = Some(is_interrupted);
     }
@@ -93,45 +76,18 @@ impl Desk {
         certificate: Option<&Path>,
         mut hear: impl FnMut(&str),
     ) -> Result<Vec<Solved>> {
-        files::protect(path, certificate)?;
-        let (base, kind) = (Path::new(""), kind_of(path));
-        let reading = self.registry.read(&method.parse()?, base, kind)?;
-        let whole = Instance::alone(path).on(&selection.machine.cells(None)?);
-        let file = (kind == Kind::Function).then(|| FunctionFile::read(path, &selection.machine));
-        let file = file.transpose()?;
-        let (instances, names) = match &file {
-            Some(file) => (whole.functions(file, selection), file.names()),
-            None => (vec![whole], Vec::new()),
-        };
-        check_found(&instances, &names, selection)?;
-        let (method, limits) = (reading.spelling.to_string(), limits.resolve(cores())?);
+        let sitting = Sitting::open(&self.registry, path, method, limits, selection, certificate)?;
         let mut executor = Executor::new(&self.registry, &self.worker);
         std::mem::swap(&mut executor.supervisor, &mut self.supervisor);
-        let mut certificates = Vec::new();
-        let solve = |instance| {
-            let request = Request {
-                instance,
-                method: &method,
-                base,
-                trace: selection.trace,
-                certify: certificate.is_some(),
-                limits,
-            };
-            let mut outcome = match &file {
-                Some(file) => executor.allocate(request, file)?,
-                None => executor.color(request)?,
-            };
+        let outcomes = sitting.run(&mut executor, |_, outcome| {
             hear(&outcome.output);
-            certificates.extend(outcome.run.certificate.take().unwrap_or_default());
-            Ok((request.instance.function.unwrap_or(0), outcome.checked()?))
-        };
-        let outcomes: Result<Vec<_>> = instances.iter().map(solve).collect();
+            outcome.check()
+        });
         self.supervisor = executor.supervisor;
         let mut outcomes = outcomes?;
-        if let Some(file) = &file {
-            measure_outcomes(&self.registry, &method, file, &mut outcomes);
-        }
-        write_certificates(certificate, certificates)?;
-        Ok((outcomes.into_iter().map(|pair| pair.1.solved(kind))).collect())
+        sitting.measure(&mut outcomes);
+        sitting.certify(&mut outcomes)?;
+        let solved = |(_, outcome): (usize, Outcome)| outcome.solved(sitting.file.is_some());
+        Ok(outcomes.into_iter().map(solved).collect())
     }
 }

@@ -15,6 +15,7 @@ pub(crate) mod plan;
 mod provenance;
 mod selection;
 mod shelf;
+pub(crate) mod sitting;
 pub(crate) mod slurm;
 mod spec;
 mod sweep;

@@ -12,6 +12,7 @@ mod limits;
 mod manual;
 mod mishaps;
 mod papers;
+mod plugin_options;
 mod plugins;
 mod repeats;
 mod reports;

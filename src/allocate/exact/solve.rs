@@ -17,6 +17,8 @@ const ROUNDS: usize = 200;
 /// Columns times classes, since each class that is much like another adds ties. Above this, the
 /// first-order method is faster.
 const MAX_SIMPLEX_SIZE: usize = 100_000;
+/// With fewer classes than this, the simplex is no faster.
+const LEAST_CLASSES: usize = 4;
 /// The first-order method looks at the clock seldom, and its last bound must arrive in time.
 const FIRST_ORDER_SHARE: f64 = 0.92;
 
@@ -65,8 +67,8 @@ impl<'a> Solve<'a> {
             proves: purpose == Purpose::Proof,
         };
         separator.learn(&model);
-        let is_large =
-            model.columns.len() * separator.vars.shape.classes.len().max(2) > MAX_SIMPLEX_SIZE;
+        let is_large = model.columns.len() * separator.vars.shape.classes.len().max(LEAST_CLASSES)
+            > MAX_SIMPLEX_SIZE;
         let is_first_order =
             settings.root == Root::FirstOrder || (settings.root == Root::Auto && is_large);
         let mut planes = CuttingPlanes::new(model, &settings.solver, task.session);
