@@ -8,13 +8,14 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations, product
 from multiprocessing import Pipe, Process
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from ortools.sat.python import cp_model
-from pysat.examples.rc2 import RC2Stratified
+from pysat.examples.rc2 import RC2, RC2Stratified
 from pysat.formula import WCNF, IDPool
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "experiments"))
@@ -57,9 +58,9 @@ def rc2(graph: cp_sat.Graph) -> Search:
             formula.extend([[-kept, -ours, theirs], [-kept, ours, -theirs]])
 
     def search() -> int | None:
-        solver = RC2Stratified(
-            formula, solver="g4", blo="div", adapt=True, exhaust=True, minz=True
-        )
+        # The stratified search fails on a formula without soft clauses.
+        kind = partial(RC2Stratified, blo="div") if formula.soft else RC2
+        solver = kind(formula, solver="g4", adapt=True, exhaust=True, minz=True)
         return None if solver.compute() is None else solver.cost
 
     return search

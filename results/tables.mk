@@ -71,8 +71,8 @@ $(call tables,$(BUILT_TABLES)): results/built-%.md: compilers
 	$(MAKE) packages PACKAGES="valgrind libclang-rt-22-dev libnewlib-dev"
 	$(call keep,scripts/built.py $* $(BUILT))
 
-results/certificates.md: build | $(CHALLENGE) $(SSA)
-	$(call keep,scripts/certificates.py $(CHALLENGE) $(SSA))
+results/certificates.md: build | $(CHALLENGE) $(SSA) instances/held-out
+	$(call keep,scripts/certificates.py instances/held-out/* $(CHALLENGE) $(SSA))
 
 results/scaling.md:
 	$(call keep,scripts/scaling.py instances/mir/x86-64 --method optimal --method chaitin-briggs --max-size 150)
@@ -87,7 +87,7 @@ instances/challenge:
 	@echo "There is no $@. Run \`regopt fetch\`, or name other graphs: make results CHALLENGE=FOLDER" >&2; exit 1
 
 instances/mir:
-	$(MAKE) programs METHODS=chaitin-briggs REGISTERS=all
+	$(MAKE) programs METHODS=chaitin-briggs REGISTERS=all PROGRAMS="lua zlib bzip2 blake3"
 
 $(SQLITE):
 	$(MAKE) programs PROGRAMS=sqlite METHODS=chaitin-briggs REGISTERS=all TARGETS=x86-64
@@ -95,7 +95,7 @@ $(SQLITE):
 # Graphs that no method was tuned to, from a seeded sample of SQLite's functions.
 instances/held-out: | build $(SQLITE)
 	for target in x86-64 i686; do \
-	    rm -rf runs/held-out && $(REGOPT) run $(SQLITE) --target $$target --min-size 200 --sample 30 --out runs/held-out \
+	    rm -rf runs/held-out && $(REGOPT) run experiments/held-out.toml --target $$target --out runs/held-out \
 	        --method chordal:coalescer=none:graphs=$@/sqlite-$$target || exit 1; \
 	done
 

@@ -184,7 +184,7 @@ def build(name: str, target: str, compiler: list[str], scratch: str, flags: Sequ
 
 def main(scratch: str) -> int:
     arguments = parser(__doc__, [target for target in MACHINES if target != BARE_METAL])
-    arguments.add_argument("--programs", nargs="+", choices=[*PROGRAMS, *SMALL], default=KEPT)
+    arguments.add_argument("--programs", nargs="+", choices=[*PROGRAMS, *SMALL], default=["lua", "zlib", "bzip2"])
     arguments.add_argument("--no-keep", action="store_true", help="leave instances/mir alone")
     arguments.add_argument("--flags", type=shlex.split, default=[], help="further flags, as in --flags=-Oz")
     options = arguments.parse_args()
