@@ -80,6 +80,9 @@ def recipes(size: str) -> list[str]:
         "cc -m priority --keep-mir mir -- -O1 -c {sources} -o object.o",
         "solve mir/source.mir -m priority -o allocated.mir",
         "solve mir/source.mir -m llvm",
+        f"explain {{sources}} {limit} -- -O1",
+        f"solve {{graphs}} {limit} --certificate graph.cert",
+        "verify {graphs} graph.cert",
     ]
 
 
