@@ -57,7 +57,7 @@ fn reductions_formulations_and_cuts_for_functions_read_options() {
     registry.add_reduction_with("shrinker", "", teller());
     registry.add_formulation_with("rows", "", teller());
     registry.add_function_cut_with("cutter", "", teller());
-    let problem = Problem::read(&project("instances/generated/ssa-1")).unwrap();
+    let problem = Problem::read(project("instances/generated/ssa-1")).unwrap();
     let session = Session::new(60.0);
     for (method, depth) in [("per-color:reduce=shrinker", 2), ("rows:reduce=none", 3)] {
         let method = registry.method(&format!("{method}:depth={depth}")).unwrap();
