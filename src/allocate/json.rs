@@ -121,12 +121,15 @@ impl Writer<'_> {
                 "allowed": self.registers(operand.allowed),
                 "preferred": self.registers(operand.preferred),
                 "foldable": operand.foldable,
+                "may_duplicate": operand.may_duplicate,
+                "constant": operand.constant,
             })
         });
         json!({
             "operands": Json::from_iter(operands),
             "clobbers": self.registers(instruction.clobbers),
             "is_copy": instruction.is_copy,
+            "equates": instruction.equates,
             "glued": instruction.glued,
             "pair": instruction.pair,
             "copy_price": instruction.copy_price.map(|price| self.price(price)),
@@ -146,17 +149,20 @@ pub fn function(function: &Function, target: &Target) -> String {
     let blocks = function.blocks.iter().enumerate();
     let blocks = blocks.map(|(index, block)| writer.block(index, block, &mut live));
     let values = function.all_values().map(|value| writer.value(value));
+    let constants = function.constants.iter();
+    let constants = constants.map(|own| own.map(|price| writer.price(price)));
     // As text at once: a tree of all instructions takes twenty times the memory.
     let instructions = function
         .instructions
         .iter()
         .map(|each| writer.instruction(each));
     format!(
-        r#"{{"name":{},"target":{},"frame":{},"values":[{}],"blocks":[{}],"instructions":[{}]}}"#,
+        r#"{{"name":{},"target":{},"frame":{},"values":[{}],"constants":{},"blocks":[{}],"instructions":[{}]}}"#,
         json!(function.name),
         writer.target(),
         writer.frame(),
         itertools::join(values, ","),
+        Json::from_iter(constants),
         itertools::join(blocks, ","),
         itertools::join(instructions, ","),
     )

@@ -22,10 +22,12 @@ pub use check::{Overhead, check};
 pub(crate) use exact::soundness;
 #[doc(hidden)]
 pub use ir::Operation;
+pub(crate) use ir::equalities::Equalities;
+pub(crate) use ir::needed::Needed;
 pub use ir::{
-    Allocation, Block, Declaration, Frame, Function, Instruction, LiveSet, Liveness, Location,
-    MAX_INSTRUCTIONS, Move, Need, Objective, Operand, Origin, Padding, Price, Prices, Register,
-    Registers, Role, Step, Surcharge, Target, Value, ValuePrices,
+    Allocation, Block, Constant, Declaration, Frame, Function, Instruction, LiveSet, Liveness,
+    Location, MAX_INSTRUCTIONS, Move, Need, Objective, Operand, Origin, Padding, Price, Prices,
+    Register, Registers, Role, Step, Surcharge, Target, Value, ValuePrices,
 };
 pub(crate) use ir::{MAX_REGISTERS, size_limit};
 pub use method::Method;

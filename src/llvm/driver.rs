@@ -221,12 +221,10 @@ impl Driver<'_> {
             clang.arg("--end-no-unused-arguments");
         }
         clang.args(arguments);
-        let mut trials = match self.regalloc {
-            Regalloc::Better(_) => Trials::new(&mut clang)?,
-            Regalloc::Ours(_) | Regalloc::Llvm(_) => Trials::default(),
-        };
+        let is_compared = matches!(self.regalloc, Regalloc::Better(_));
+        let mut trials = is_compared.then(|| Trials::new(&mut clang)).transpose()?;
         let mut channel = Channel::open(clang, &work)?;
-        let outcome = self.serve(&mut channel, &understood, &mut trials);
+        let outcome = self.serve(&mut channel, &understood, trials.as_mut());
         Ok(Outcome {
             status: channel.close()?,
             is_deferred: work.contains(&Work::Apply) && understood.has_lto(),
@@ -238,15 +236,15 @@ impl Driver<'_> {
         &self,
         channel: &mut Channel,
         arguments: &Arguments,
-        trials: &mut Trials,
+        mut trials: Option<&mut Trials>,
     ) -> Result<Outcome> {
         let (mut outcome, mut survey, mut solved) = (Outcome::default(), Survey::default(), None);
         while let Some((message, line)) = channel.receive()? {
             match (message, self.regalloc) {
                 (Message::Surveyed {}, _) => self.keep(&survey, arguments)?,
-                (Message::Built {}, _) => trials.add(&line)?,
+                (Message::Built {}, _) => trials.iter_mut().try_for_each(|own| own.add(&line))?,
                 (Message::Round {}, _) => {
-                    trials.next_round();
+                    trials.iter_mut().for_each(|own| own.next_round());
                     solved
                         .iter_mut()
                         .for_each(|unit: &mut Solved| unit.next = 0);
@@ -260,11 +258,14 @@ impl Driver<'_> {
                         None => solved.insert(self.solve(std::mem::take(&mut survey), allocate)?),
                     };
                     let edits = unit.edits(&identity)?;
-                    if edits.is_ok() && trials.prefers_llvm(&identity.name, unit.objective()) {
-                        outcome.unimproved += usize::from(!trials.is_running());
+                    let is_trial = trials.as_deref().is_some_and(Trials::is_running);
+                    let prefers_llvm =
+                        |own: &Trials| own.prefers_llvm(&identity.name, unit.objective());
+                    if edits.is_ok() && trials.as_deref().is_some_and(prefers_llvm) {
+                        outcome.unimproved += usize::from(!is_trial);
                         channel.send(&[Edit::Leave])?;
                         continue;
-                    } else if trials.is_running() {
+                    } else if is_trial {
                         channel.send(&edits.unwrap_or(vec![Edit::Leave]))?;
                         continue;
                     }

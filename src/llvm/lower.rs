@@ -10,7 +10,7 @@ use crate::allocate::{
     Registers, Role, Target, Value,
 };
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 
 /// LLVM's instruction behind one of ours.
@@ -35,6 +35,8 @@ pub(super) struct Lowered<'a> {
     pub absorbed: Vec<usize>,
     /// By value: its last definition, which is the only one unless it is computed.
     pub definitions: Vec<usize>,
+    /// By constant: its definition.
+    pub constants: Vec<usize>,
     /// By virtual register.
     pub virtuals: FxHashMap<usize, Value>,
     /// The registers that this function keeps from all values, such as a frame pointer.
@@ -293,6 +295,7 @@ impl<'a> Lowered<'a> {
             file,
             facts,
             definitions: vec![0; function.values.len()],
+            constants: Vec::new(),
             function,
             places,
             sources: builder.sources,
@@ -386,15 +389,20 @@ impl<'a> Lowered<'a> {
         };
         // A constant has no slot, and an argument's may hold it in another width.
         let mut lacks_slot = vec![false; values.len()];
-        for (instruction, source) in instructions.iter().zip(&self.sources) {
+        for (at, (instruction, source)) in instructions.iter().zip(&self.sources).enumerate() {
             if let ([only], Some(Source { line, .. })) = (&instruction.operands[..], source)
                 && let [result, others @ ..] = &line.mentions[..]
-                && (result.at, only.role, counts[only.value]) == (0, Role::Def, 1)
+                && (result.at, only.role) == (0, Role::Def)
                 && result.r#virtual.is_some()
                 && others.iter().all(|other| other.r#virtual.is_none())
                 && only.allowed == values[only.value].class
                 && (line.rematerializable || (line.pure && others.iter().all(is_harmless)))
             {
+                if counts[only.value] > 1 {
+                    self.constants
+                        .extend((line.opcode != "IMPLICIT_DEF").then_some(at));
+                    continue;
+                }
                 values[only.value].origin = match line.loads_argument {
                     true => Origin::Argument,
                     false => Origin::Constant,
@@ -405,5 +413,30 @@ impl<'a> Lowered<'a> {
         for operand in instructions.iter_mut().flat_map(|i| &mut i.operands) {
             operand.foldable &= !lacks_slot[operand.value];
         }
+        (self.constants.iter()).for_each(|&at| self.function.add_constant(at));
+    }
+
+    /// Permits equal values in one register and one value in two, once the prices are known.
+    pub fn widen_moves(&mut self) {
+        // An early result that is tied, as by `"+&r"`, must not share its register with an input.
+        let lines = self.sources.iter().flatten().map(|source| source.line);
+        let early = lines
+            .flat_map(|line| &line.mentions)
+            .filter(|mention| mention.early);
+        let early: FxHashSet<usize> = early.filter_map(|mention| mention.r#virtual).collect();
+        let held_as = |mention: &Mention| {
+            let number = mention
+                .r#virtual
+                .filter(|n| mention.part == 0 && !early.contains(n))?;
+            let width = self.width(self.virtuals[&number]);
+            Some((&width.views, self.facts.classes[width.class].bytes))
+        };
+        let is_whole = |source: &Option<Source>| {
+            let line = source.as_ref().map(|source| source.line);
+            matches!(line.filter(|line| line.opcode == "COPY").map(|line| &line.mentions[..]),
+                Some([to, from]) if held_as(to).is_some() && held_as(to) == held_as(from))
+        };
+        let whole = self.sources.iter().map(is_whole).collect_vec();
+        self.function.widen_moves(|at| whole[at]);
     }
 }

@@ -214,6 +214,7 @@ impl Module {
         if !is_released || objective == Objective::Size {
             lowered.add_prices();
         }
+        lowered.widen_moves();
         debug_assert_eq!(lowered.function.validate(), Ok(()));
         Ok(work(lowered))
     }

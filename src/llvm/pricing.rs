@@ -67,6 +67,11 @@ impl<'a> Lowered<'a> {
         for value in self.function.all_values() {
             self.function.values[value].prices = self.value_prices(value, encoding);
         }
+        for (index, &at) in self.constants.iter().enumerate() {
+            let value = self.function.instructions[at].operands[0].value;
+            let own = self.prices_with(value, Some(at), encoding);
+            self.function.constants[index] = own.map(|own| in_order(own, Origin::Computed).fetch);
+        }
         if let Some(sizes) = sizes {
             (0..self.sources.len()).for_each(|at| self.add_sizes(at, sizes));
         }
@@ -102,40 +107,45 @@ impl<'a> Lowered<'a> {
     }
 
     fn value_prices(&self, value: Value, encoding: Option<&dyn Encoding>) -> Option<ValuePrices> {
-        let (origin, prices) = (self.function.values[value].origin, &self.target.prices);
-        let register = self.sample(value, 0)?;
-        let source = self.sources[self.definitions[value]].as_ref();
-        let definition = source
-            .map(|source| source.line)
-            .filter(|_| origin != Origin::Computed);
+        let origin = self.function.values[value].origin;
+        let definition = (origin != Origin::Computed).then_some(self.definitions[value]);
+        Some(in_order(
+            self.prices_with(value, definition, encoding)?,
+            origin,
+        ))
+    }
+
+    /// A value's prices, if it is fetched by repeating the instruction at this position, or else loaded.
+    fn prices_with(
+        &self,
+        value: Value,
+        definition: Option<usize>,
+        encoding: Option<&dyn Encoding>,
+    ) -> Option<ValuePrices> {
+        let (register, prices) = (self.sample(value, 0)?, &self.target.prices);
+        let definition = definition.and_then(|at| Some(self.sources[at].as_ref()?.line));
         if definition.is_some_and(|line| line.opcode == "IMPLICIT_DEF") {
             return None;
+        } else if let Some(sizes) = encoding.filter(|_| self.target.objective == Objective::Size) {
+            let moves = sizes.moves(register, self.facts.classes[self.width(value).class].bytes);
+            let fetch = definition.and_then(|line| sizes.definition(line, register));
+            return Some(ValuePrices {
+                fetch: fetch.unwrap_or(moves.fetch),
+                ..moves
+            });
         }
-        let own = match encoding.filter(|_| self.target.objective == Objective::Size) {
-            Some(sizes) => {
-                let moves =
-                    sizes.moves(register, self.facts.classes[self.width(value).class].bytes);
-                let fetch = definition.and_then(|line| sizes.definition(line, register));
-                ValuePrices {
-                    fetch: fetch.unwrap_or(moves.fetch),
-                    ..moves
-                }
-            }
-            None => {
-                let line = definition?;
-                let first = match line.loads_argument || line.loads_pool {
-                    true => prices.load,
-                    false => prices.rematerialize,
-                };
-                let further = encoding.map_or(0, |encoding| encoding.length(line) - 1);
-                ValuePrices {
-                    copy: Price::flat(prices.copy),
-                    fetch: Price::flat(first + further * prices.rematerialize),
-                    store: prices.store,
-                }
-            }
+        let repeat = |line: &facts::Instruction| {
+            let first = match line.loads_argument || line.loads_pool {
+                true => prices.load,
+                false => prices.rematerialize,
+            };
+            first + encoding.map_or(0, |encoding| encoding.length(line) - 1) * prices.rematerialize
         };
-        Some(in_order(own, origin))
+        Some(ValuePrices {
+            copy: Price::flat(prices.copy),
+            fetch: Price::flat(definition.map_or(prices.load, repeat)),
+            store: prices.store,
+        })
     }
 
     fn named(&self, at: usize, source: &Source) -> Vec<RegisterOperand<'a>> {
@@ -164,13 +174,9 @@ impl<'a> Lowered<'a> {
             return;
         };
         let (named, instruction) = (self.named(at, source), &self.function.instructions[at]);
-        let is_definition = |value: Value| self.function.values[value].origin != Origin::Computed;
         if let (true, Some(from)) = (instruction.is_copy, named.last()) {
             self.function.instructions[at].copy_price = Some(sizes.moves(from.sample, 0).copy);
-        } else if !instruction
-            .writes()
-            .any(|result| is_definition(result.value))
-        {
+        } else if !self.function.can_omit(instruction) {
             let all = sizes.surcharges(source.line, &named).into_iter();
             let open = all.filter_map(|each| open_part(each, instruction, &self.function));
             self.function.instructions[at].surcharges = open.collect();
@@ -183,10 +189,9 @@ impl<'a> Lowered<'a> {
         let (function, predecessors) = (&self.function, self.function.predecessors());
         let can_be_idle = |at: usize| {
             let (instruction, source) = (&function.instructions[at], self.sources[at].as_ref());
-            let recurs = |value: Value| function.values[value].origin != Origin::Computed;
             let is_jump = |line: &facts::Instruction| line.barrier && line.targets.len() == 1;
             instruction.is_copy
-                || instruction.writes().any(|result| recurs(result.value))
+                || function.can_omit(instruction)
                 || (instruction.operands.is_empty() && source.is_none_or(|s| is_jump(s.line)))
         };
         let may_vanish = |index: usize| {

@@ -6,17 +6,18 @@
 use super::propagation::without_detours;
 use super::trace::{Event, Trace, UNKNOWN_FOLD};
 use crate::allocate::{
-    Allocation, Declaration, Function, Location, Move, Origin, Overhead, Prices, Reference,
-    Register, Target, Value, check,
+    Allocation, Declaration, Equalities, Function, Location, Move, Origin, Overhead, Prices,
+    Reference, Register, Target, Value, check,
 };
 use crate::core::Cost;
 use itertools::Itertools;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 /// Passes over the function. Each carries the wishes around one more level of loops.
 const MAX_PASSES: usize = 64;
-const SHARED: &str = "two equal values in one register";
-const REPEATED: &str = "rematerializing a value that has several definitions";
+const SHARED: &str = "two values in one register, where the model keeps them apart";
+const DUPLICATED: &str = "one value in two registers, where the model has it in one";
+const REPEATED: &str = "repeating or folding a definition that the model cannot";
 const STORED: &str = "storing a constant or a stack argument";
 const UNUSED: &str = "a move whose result is never used";
 
@@ -28,12 +29,13 @@ enum Place {
     Slot(usize),
 }
 
-/// The value that each place must hold.
-type Wanted = BTreeMap<Place, Value>;
+/// The values that each place must hold.
+type Wanted = BTreeSet<(Place, Value)>;
 
 struct Walk<'a> {
     function: &'a Function,
     prices: &'a Prices,
+    equalities: &'a Equalities,
     allocation: Allocation,
     /// The cost of the events that are no moves of the allocation.
     untranslated: Overhead,
@@ -45,8 +47,8 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn register_of(&self, value: Value) -> Option<Register> {
-        let registers = self.wanted.iter().map_while(|(place, &held)| match place {
-            Place::Register(register) => Some((*register, held)),
+        let registers = self.wanted.iter().map_while(|&(place, held)| match place {
+            Place::Register(register) => Some((register, held)),
             Place::Pin(_) | Place::Slot(_) => None,
         });
         registers
@@ -55,23 +57,29 @@ impl Walk<'_> {
             .next()
     }
 
+    fn wanted_in(&self, place: Place) -> impl Iterator<Item = Value> {
+        let from_here = self.wanted.range((place, Value::new(0))..);
+        from_here.map_while(move |&(own, value)| (own == place).then_some(value))
+    }
+
     fn want(&mut self, place: Place, value: Value) {
-        if let Place::Register(register) = place
-            && self
-                .register_of(value)
-                .is_some_and(|other| other != register)
-        {
-            self.outside.push("one value in two registers");
+        match place {
+            Place::Register(own) if self.register_of(value).is_some_and(|other| other != own) => {
+                self.outside.push(DUPLICATED);
+            }
+            Place::Slot(_) if self.wanted_in(place).any(|other| other != value) => {
+                self.outside.push("two values in one slot");
+            }
+            _ => {}
         }
-        if self
-            .wanted
-            .insert(place, value)
-            .is_some_and(|other| other != value)
-        {
-            self.outside.push(match place {
-                Place::Register(_) | Place::Pin(_) => SHARED,
-                Place::Slot(_) => "commuted operands",
-            });
+        self.wanted.insert((place, value));
+    }
+
+    /// A place is written for one value. No other that is wanted there can have been there.
+    fn overwrite(&mut self, place: Place, value: Value) {
+        for lost in self.wanted_in(place).collect_vec() {
+            self.wanted.remove(&(place, lost));
+            self.outside.extend((lost != value).then_some(SHARED));
         }
     }
 
@@ -86,19 +94,21 @@ impl Walk<'_> {
             }
             Location::Register(register) => Some((operand, Place::Register(*register))),
             Location::Memory => Some((operand, Place::Slot(slot?))),
-            Location::Omitted => None,
+            Location::Omitted | Location::Duplicate { .. } => None,
         });
-        let copy = self.function.pinned_copy(&self.function.instructions[at]);
-        let may_share = copy.is_some() && locations[0] == locations[1];
+        let instruction = &self.function.instructions[at];
+        let is_trivial = instruction.is_copy && locations[0] == locations[1];
+        let may_share = is_trivial && self.function.pinned_copy(instruction).is_some();
         for (operand, place) in placed.clone().filter(|pair| pair.0.role.writes()) {
-            let beside = match place {
-                Place::Register(r) if !may_share => self.wanted.remove(&Place::Pin(r)),
-                Place::Pin(r) if !may_share => self.wanted.remove(&Place::Register(r)),
-                _ => None,
-            };
-            let mut lost = self.wanted.remove(&place).into_iter().chain(beside);
-            self.outside
-                .extend(lost.any(|value| value != operand.value).then_some(SHARED));
+            match place {
+                Place::Register(r) if !may_share => self.overwrite(Place::Pin(r), operand.value),
+                Place::Pin(r) if !may_share => self.overwrite(Place::Register(r), operand.value),
+                _ => {}
+            }
+            match is_trivial && instruction.equates {
+                true => drop(self.wanted.remove(&(place, operand.value))),
+                false => self.overwrite(place, operand.value),
+            }
         }
         for (operand, place) in placed.filter(|pair| pair.0.role.reads()) {
             self.want(place, operand.value);
@@ -140,9 +150,7 @@ impl Walk<'_> {
                 let found = location(to.value).or(location(from.value));
                 found.map(|location| vec![location; 2]).ok_or(UNUSED)
             }
-            [only] if declaration(only.value).origin != Origin::Computed => {
-                Ok(vec![Location::Omitted])
-            }
+            _ if self.function.can_omit(instruction) => Ok(vec![Location::Omitted]),
             operands => {
                 let all_pinned = operands
                     .iter()
@@ -163,7 +171,7 @@ impl Walk<'_> {
             Event::Store(_, slot) => Place::Slot(slot),
             Event::Own(..) => return None,
         };
-        Some((place, *self.wanted.get(&place)?))
+        Some((place, self.wanted_in(place).next()?))
     }
 
     fn leave_out(&mut self, event: &Event, reason: &'static str) {
@@ -183,7 +191,8 @@ impl Walk<'_> {
         let Some((place, value)) = self.value_of(event) else {
             return self.leave_out(event, UNUSED);
         };
-        self.wanted.remove(&place);
+        self.overwrite(place, value);
+        let constant = self.equalities[at].reading.constant(value);
         let (shift, source) = match (event, self.function.values[value].origin) {
             (&Event::Copy(from, to), _) => {
                 (Move::Copy(value, from, to), Some(Place::Register(from)))
@@ -195,7 +204,11 @@ impl Walk<'_> {
             (&Event::Load(slot, to), _) => (Move::Load(value, to), Some(Place::Slot(slot))),
             (&Event::Repeat(to), Origin::Argument) => (Move::Load(value, to), None),
             (&Event::Repeat(to), Origin::Constant) => (Move::Rematerialize(value, to), None),
-            _ => return self.leave_out(event, REPEATED),
+            (&Event::Repeat(to), Origin::Computed) => match constant {
+                Some(constant) => (Move::Repeat(value, constant, to), None),
+                None => return self.leave_out(event, REPEATED),
+            },
+            (Event::Own(..), _) => unreachable!("an instruction delivers no value"),
         };
         source.into_iter().for_each(|place| self.want(place, value));
         self.allocation.steps[at].moves.push(shift);
@@ -248,17 +261,43 @@ impl Walk<'_> {
             .rev()
             .for_each(|event| self.shift(first, event));
     }
+
+    fn conclude(self, target: &Target) -> Reference {
+        let function = self.function;
+        let mut outside = self.outside.into_iter().sorted().dedup().collect_vec();
+        // Any other fault loses track of a value, so that its moves only seem unused.
+        if outside.len() > 1 {
+            outside.retain(|&reason| reason != UNUSED);
+        }
+        if outside.is_empty() && check(function, target, &self.allocation).is_err() {
+            outside.push("moves in an order or a place that the checker refuses");
+        }
+        let direct = Some(without_detours(function, self.allocation.clone()));
+        let direct =
+            direct.filter(|own| !outside.is_empty() || check(function, target, own).is_ok());
+        let candidates = [self.allocation].into_iter().chain(direct);
+        let priced = candidates.map(|own| (Overhead::of(function, target, &own), own));
+        let (overhead, allocation) = priced
+            .min_by_key(|pair| pair.0.total())
+            .expect("there is one");
+        Reference {
+            overhead: overhead + self.untranslated,
+            allocation: outside.is_empty().then_some(allocation),
+            outside: outside.into_iter().map(String::from).collect(),
+        }
+    }
 }
 
 /// What a trace amounts to: an allocation that has passed the checker, or the reasons why not.
 pub(super) fn translate(function: &Function, target: &Target, trace: &Trace) -> Reference {
     let mut entries = vec![Wanted::new(); function.blocks.len()];
-    let order = function.reverse_postorder();
+    let (order, equalities) = (function.reverse_postorder(), &Equalities::new(function));
     let mut passes = 0;
     loop {
         let mut walk = Walk {
             function,
             prices: &target.prices,
+            equalities,
             untranslated: trace.overhead,
             frequency: 0,
             allocation: Allocation::blank(function),
@@ -268,7 +307,7 @@ pub(super) fn translate(function: &Function, target: &Target, trace: &Trace) -> 
         let mut has_changed = false;
         for &index in order.iter().rev() {
             let successors = function.blocks[index].successors.iter();
-            for (&place, &value) in successors.flat_map(|&next| &entries[next]) {
+            for &(place, value) in successors.flat_map(|&next| &entries[next]) {
                 walk.want(place, value);
             }
             walk.block(index, &trace.events[index]);
@@ -277,25 +316,7 @@ pub(super) fn translate(function: &Function, target: &Target, trace: &Trace) -> 
         }
         passes += 1;
         if !has_changed || passes == MAX_PASSES {
-            let mut outside = walk.outside.into_iter().sorted().dedup().collect_vec();
-            // Any other fault loses track of a value, so that its moves only seem unused.
-            if outside.len() > 1 {
-                outside.retain(|&reason| reason != UNUSED);
-            }
-            if outside.is_empty() && check(function, target, &walk.allocation).is_err() {
-                outside.push("moves in an order or a place that the checker refuses");
-            }
-            let direct = without_detours(function, walk.allocation.clone());
-            let cost = |allocation| Overhead::of(function, target, allocation).total();
-            let is_legal = || !outside.is_empty() || check(function, target, &direct).is_ok();
-            if cost(&direct) < cost(&walk.allocation) && is_legal() {
-                walk.allocation = direct;
-            }
-            return Reference {
-                overhead: Overhead::of(function, target, &walk.allocation) + walk.untranslated,
-                allocation: outside.is_empty().then_some(walk.allocation),
-                outside: outside.into_iter().map(String::from).collect(),
-            };
+            return walk.conclude(target);
         }
     }
 }

@@ -21,7 +21,6 @@ enum Round {
 }
 
 /// What one copy has built.
-#[derive(Default)]
 struct Trial {
     object: PathBuf,
     records: Records,
@@ -55,13 +54,11 @@ impl Trial {
     }
 }
 
-/// By default there are none, and every round is the compiler's own.
-#[derive(Default)]
 pub(super) struct Trials {
     round: Round,
     theirs: Trial,
     ours: Trial,
-    _folder: Option<tempfile::TempDir>,
+    _folder: tempfile::TempDir,
 }
 
 impl Trials {
@@ -74,7 +71,7 @@ impl Trials {
             round: Round::default(),
             theirs,
             ours,
-            _folder: Some(folder),
+            _folder: folder,
         })
     }
 

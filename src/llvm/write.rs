@@ -68,9 +68,14 @@ impl Writer<'_> {
         machine.section.spill_as.get(own).unwrap_or(own).clone()
     }
 
-    fn definition(&self, value: Value) -> usize {
-        let source = self.lowered.sources[self.lowered.definitions[value]].as_ref();
+    /// LLVM's number for the definition at this position.
+    fn number(&self, at: usize) -> usize {
+        let source = self.lowered.sources[at].as_ref();
         source.expect("LLVM defines all but pinned values").number
+    }
+
+    fn definition(&self, value: Value) -> usize {
+        self.number(self.lowered.definitions[value])
     }
 
     /// The slot that this edit makes, apart from those of the spilled values.
@@ -167,6 +172,10 @@ impl Writer<'_> {
                     register: self.view(value, to)?,
                 }
             }
+            Operation::Move(Move::Repeat(value, constant, to)) => Edit::Repeat {
+                instruction: self.number(self.lowered.constants[constant]),
+                register: self.view(value, to)?,
+            },
         };
         self.edits.push(edit);
         Ok(())
@@ -227,7 +236,7 @@ impl Writer<'_> {
         }
         let operands = self.lowered.function.instructions[at].operands.iter();
         for (operand, location) in operands.zip(&self.allocation.steps[at].operands) {
-            match location.register().filter(|&r| allowed.contains(r)) {
+            match location.named().filter(|&r| allowed.contains(r)) {
                 Some(register) if operand.value == value => return Ok(register),
                 Some(register) if operand.role == Role::EarlyDef => allowed.remove(register),
                 _ => {}
@@ -252,7 +261,7 @@ impl Writer<'_> {
                 Binding::Arbitrary(value, _) => {
                     self.view(value, self.arbitrary(at, source, value)?)?
                 }
-                Binding::Operand(position) => match locations[position].register() {
+                Binding::Operand(position) => match locations[position].named() {
                     Some(register) => self.view(operands[position].value, register)?,
                     None => continue,
                 },

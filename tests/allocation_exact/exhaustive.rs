@@ -2,10 +2,11 @@
 //!
 //! It follows models/allocation.md directly, and shares nothing with the integer programs.
 
+use crate::equal::{self, Equal};
 use itertools::{Itertools, iproduct};
 use regopt::allocate::{
-    Block, Function, Instruction, LiveSet, Liveness, Location, Need, Objective, Origin, Price,
-    Register, Registers, Role, Target, Value,
+    Block, Function, Instruction, LiveSet, Liveness, Location, Need, Objective, Operand, Origin,
+    Price, Register, Registers, Role, Target, Value,
 };
 use std::collections::BTreeMap;
 
@@ -13,8 +14,8 @@ use std::collections::BTreeMap;
 type State = BTreeMap<Value, (Option<Register>, bool)>;
 /// The least cost of reaching each state.
 type Costs = BTreeMap<State, u64>;
-/// The destination of each copy of one step, by its source. Kept only where cycles cost extra.
-type Copies = BTreeMap<Register, Register>;
+/// The source and destination of each copy of one step. Kept only where cycles cost extra.
+type Copies = Vec<(Register, Register)>;
 
 /// What is paid for before the search begins.
 #[derive(Clone, Copy)]
@@ -43,18 +44,25 @@ struct Search<'a> {
     function: &'a Function,
     target: &'a Target,
     liveness: Liveness,
+    /// By instruction: before it, and after it.
+    equal: &'a [[Equal; 2]],
     frame: Frame,
     order: Vec<usize>,
     exits: BTreeMap<(usize, State), Costs>,
     best: u64,
 }
 
-/// How many of the copies are left once all that can be made one by one have been.
-fn in_cycles(mut copies: Copies) -> u64 {
-    while let Some((&from, _)) = copies.iter().find(|(_, to)| !copies.contains_key(to)) {
-        copies.remove(&from);
-    }
-    copies.len() as u64
+/// How many of the copies are followed by others that lead back to their sources.
+fn in_cycles(copies: &Copies) -> u64 {
+    let returns = |&&(from, to): &&(Register, Register)| {
+        let mut ends = vec![to];
+        for _ in copies {
+            let onward = copies.iter().filter(|copy| ends.contains(&copy.0));
+            ends.extend(onward.map(|copy| copy.1).collect_vec());
+        }
+        ends.contains(&from)
+    };
+    copies.iter().filter(returns).count() as u64
 }
 
 fn relax<Key: Ord>(costs: &mut BTreeMap<Key, u64>, state: Key, cost: u64) {
@@ -63,14 +71,15 @@ fn relax<Key: Ord>(costs: &mut BTreeMap<Key, u64>, state: Key, cost: u64) {
 }
 
 impl Search<'_> {
-    fn is_safe(&self, state: &State) -> bool {
+    fn is_safe(&self, state: &State, equal: &Equal) -> bool {
         let kept = |(value, &(register, stored)): (&Value, &(Option<Register>, bool))| {
-            register.is_some() || stored || self.function.values[*value].origin == Origin::Constant
+            let is_constant = self.function.values[*value].origin == Origin::Constant;
+            register.is_some() || stored || is_constant || equal.constant(*value).is_some()
         };
         state.iter().all(kept)
     }
 
-    fn moves(&self, mut costs: Costs, rules: Rules) -> Costs {
+    fn moves(&self, mut costs: Costs, rules: Rules, equal: &Equal) -> Costs {
         let frequency = rules.frequency;
         let (prices, values) = (self.target.prices, &self.function.values);
         let live = costs
@@ -113,7 +122,7 @@ impl Search<'_> {
                 for to in open.iter().map(Some).chain([from, None]) {
                     let mut state = state.clone();
                     state.insert(value, (to, stored));
-                    if !self.is_safe(&state) {
+                    if !self.is_safe(&state, equal) {
                         continue;
                     }
                     let mut reach = |copies, price| {
@@ -131,6 +140,11 @@ impl Search<'_> {
                     if is_constant || (stored && rules.has_slots) {
                         reach(copies.clone(), priced(fetch, [to]));
                     }
+                    if let Some(constant) = equal.constant(value) {
+                        let own = self.function.constants[constant];
+                        let repeat = own.unwrap_or(Price::flat(prices.rematerialize));
+                        reach(copies.clone(), priced(repeat, [to]));
+                    }
                 }
             }
             partial = next;
@@ -138,8 +152,9 @@ impl Search<'_> {
         let mut costs = Costs::new();
         for ((state, copies), cost) in partial {
             let free = state.iter().filter(|pair| !values[*pair.0].pinned);
-            if free.filter_map(|pair| pair.1.0).all_unique() {
-                let extra = in_cycles(copies) * (prices.swap - prices.copy);
+            let held = free.filter_map(|(&value, place)| Some((value, place.0?)));
+            if (held.array_combinations()).all(|[a, b]| a.1 != b.1 || equal.holds(a.0, b.0)) {
+                let extra = in_cycles(&copies) * (prices.swap - prices.copy);
                 relax(&mut costs, state, cost + extra * frequency);
             }
         }
@@ -157,7 +172,13 @@ impl Search<'_> {
             let others = placed
                 .iter()
                 .enumerate()
-                .filter(|pair| pair.0 != index && *pair.1.1 == place);
+                .filter(|pair| pair.0 != index)
+                .filter(|pair| {
+                    *pair.1.1 == place
+                        || place
+                            .register()
+                            .is_some_and(|r| pair.1.1.register() == Some(r))
+                });
             let mut roles = others.map(|pair| pair.1.0.role);
             let clashes = |role: Role| {
                 (operand.role.writes() && role.writes())
@@ -176,7 +197,21 @@ impl Search<'_> {
                 Location::Memory if self.target.objective == Objective::Size => prices.fold,
                 Location::Memory => prices.fold * (1 + u64::from(operand.role == Role::Tied)),
                 Location::Omitted => 0,
+                Location::Duplicate { to, .. } => {
+                    let is_there = |&(other, place): &(&Operand, &Location)| {
+                        other.role != Role::Def && place.named() == Some(to)
+                    };
+                    (placed.iter().filter(|pair| is_there(pair)).count() == 1).then_some(())?;
+                    let own = self.function.values[operand.value].prices;
+                    own.map_or(prices.copy, |own| own.copy.base)
+                }
             };
+            let own = operand
+                .constant
+                .and_then(|own| self.function.constants[own]);
+            if let Some(own) = own.filter(|_| place != Location::Omitted) {
+                price += priced(own, place.register());
+            }
         }
         let number = |position: usize| places[position].register().map(|register| register.0);
         let apart = instruction
@@ -204,6 +239,7 @@ impl Search<'_> {
         instruction: &Instruction,
         live_after: &[Value],
         rules: Rules,
+        equal: &Equal,
     ) -> Costs {
         let is_pinned = |value: Value| self.function.values[value].pinned;
         let mut next = Costs::new();
@@ -229,7 +265,13 @@ impl Search<'_> {
                 places.extend(
                     (operand.foldable && slot && rules.has_slots).then_some(Location::Memory),
                 );
-                places.extend((!computed && operand.role.writes()).then_some(Location::Omitted));
+                let recurs = !computed || operand.constant.is_some();
+                places.extend((recurs && operand.role.writes()).then_some(Location::Omitted));
+                let taken: Registers = state.values().filter_map(|place| place.0).collect();
+                let free = (operand.allowed & named) - taken;
+                let pairs = iproduct!((registers & named).iter(), free.iter().collect_vec());
+                let pairs = pairs.filter(|_| operand.may_duplicate);
+                places.extend(pairs.map(|(from, to)| Location::Duplicate { from, to }));
                 places
             });
             for places in choices.multi_cartesian_product() {
@@ -245,15 +287,17 @@ impl Search<'_> {
                     .iter()
                     .zip(&places)
                     .filter(|pair| pair.0.role.writes());
-                let lost = instruction.clobbers
-                    | results
+                let is_lost = |value: Value, register: Register| {
+                    let mut over = results
                         .clone()
-                        .filter_map(|pair| pair.1.register())
-                        .collect();
+                        .filter(|pair| pair.1.register() == Some(register));
+                    instruction.clobbers.contains(register)
+                        || over.any(|pair| !equal.holds(pair.0.value, value))
+                };
                 let mut after = state.clone();
-                after.values_mut().for_each(|place| {
-                    place.0 = place.0.filter(|&register| !lost.contains(register))
-                });
+                for (&value, place) in &mut after {
+                    place.0.take_if(|register| is_lost(value, *register));
+                }
                 if let (true, [to, from]) = (is_trivial, &instruction.operands[..])
                     && is_pinned(to.value) != is_pinned(from.value)
                 {
@@ -268,7 +312,7 @@ impl Search<'_> {
                     );
                 }
                 after.retain(|value, _| live_after.contains(value));
-                if self.is_safe(&after) {
+                if self.is_safe(&after, equal) {
                     relax(&mut next, after, cost + price * rules.frequency);
                 }
             }
@@ -316,16 +360,17 @@ impl Search<'_> {
         let (block, mut live) = (&self.function.blocks[index], LiveSet::new(self.function));
         self.liveness.live_out(self.function, index, &mut live);
         let mut steps = Vec::new();
-        for instruction in self.function.instructions[block.positions()].iter().rev() {
-            steps.push((instruction, live.members().to_vec()));
+        for at in block.positions().rev() {
+            let instruction = &self.function.instructions[at];
+            steps.push((instruction, live.members().to_vec(), &self.equal[at]));
             live.step_back(instruction);
         }
         let mut costs = Costs::from([(entry, 0)]);
-        for (instruction, live_after) in steps.into_iter().rev() {
+        for (instruction, live_after, [before, after]) in steps.into_iter().rev() {
             if !instruction.glued && !rules.is_idle {
-                costs = self.moves(costs, rules);
+                costs = self.moves(costs, rules, before);
             }
-            costs = self.execute(costs, instruction, &live_after, rules);
+            costs = self.execute(costs, instruction, &live_after, rules, after);
         }
         costs
     }
@@ -352,7 +397,12 @@ impl Search<'_> {
             .multi_cartesian_product();
         states
             .map(State::from_iter)
-            .filter(|state| self.is_safe(state))
+            .filter(|state| {
+                self.is_safe(
+                    state,
+                    &self.equal[self.function.blocks[block].instructions.start][0],
+                )
+            })
             .collect()
     }
 
@@ -417,7 +467,7 @@ fn frame_cost(function: &Function, target: &Target, frame: Frame) -> u64 {
 pub fn optimum(function: &Function, target: &Target, limit: u64) -> Option<u64> {
     let written = function.always_written();
     let optional = (target.callee_saved & target.allocatable) - written;
-    let mut best = limit;
+    let (mut best, equal) = (limit, &equal::around_each(function));
     let depths = 0..=function.frame.regions.len();
     let slots = [true, false]
         .into_iter()
@@ -433,6 +483,7 @@ pub fn optimum(function: &Function, target: &Target, limit: u64) -> Option<u64> 
             function,
             target,
             liveness: Liveness::new(function),
+            equal,
             frame,
             order: function.reverse_postorder(),
             exits: BTreeMap::new(),

@@ -19,14 +19,35 @@ pub fn add(function: &mut Function, target: &Target, rng: &mut Rng) -> Target {
         extra: rng.u64(..=most_extra),
         dearer: sets[rng.usize(..2)],
     };
-    for value in function.values.iter_mut().filter(|value| !value.pinned) {
+    let draw_copy = |rng: &mut Rng| {
         let base = rng.u64(1..3);
-        let copy = price(rng, base, 2);
+        price(rng, base, 2)
+    };
+    let draw_fetch = |rng: &mut Rng, copy: Price| {
         let base = copy.base + copy.extra + rng.u64(..3);
-        let (fetch, store) = (price(rng, base, copy.base), rng.u64(..4));
-        value.prices = (rng.u8(..4) > 0).then_some(ValuePrices { copy, fetch, store });
+        price(rng, base, copy.base)
+    };
+    // Values can be equal only if their copies cost the same.
+    let usual = draw_copy(rng);
+    for value in function.values.iter_mut().filter(|value| !value.pinned) {
+        let copy = if rng.u8(..4) > 0 {
+            usual
+        } else {
+            draw_copy(rng)
+        };
+        let (fetch, store) = (draw_fetch(rng, copy), rng.u64(..4));
+        value.prices = (rng.u8(..6) > 0).then_some(ValuePrices { copy, fetch, store });
     }
     for instruction in &mut function.instructions {
+        instruction.equates = false;
+        for operand in &mut instruction.operands {
+            operand.may_duplicate = false;
+            if let Some((constant, own)) =
+                operand.constant.zip(function.values[operand.value].prices)
+            {
+                function.constants[constant] = Some(draw_fetch(rng, own.copy));
+            }
+        }
         let operands = &instruction.operands;
         let is_plain = |at: usize, role| operands[at].role == role && !operands[at].foldable;
         if instruction.is_copy {
@@ -71,6 +92,7 @@ pub fn add(function: &mut Function, target: &Target, rng: &mut Rng) -> Target {
         }],
     };
     function.find_regions(&[rng.usize(..function.blocks.len())]);
+    function.widen_moves(|_| true);
     assert_eq!(function.validate(), Ok(()));
     target
 }

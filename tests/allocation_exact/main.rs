@@ -1,10 +1,12 @@
 //! The exact allocators against exhaustive search, each other and the heuristics.
 
 mod copies;
+mod equal;
 mod exhaustive;
 mod fine_prices;
 mod glued;
 mod prices;
+mod wider;
 
 use regopt::allocate::text::Program;
 use regopt::allocate::{
@@ -150,6 +152,7 @@ impl Cut for Room {
                 let taken: Expression = vars
                     .live(at)
                     .into_iter()
+                    .filter(|&value| vars.equal(value, at).iter().all(|&other| value < other))
                     .map(|value| vars.held(value, at, class))
                     .sum();
                 if point.value(&taken) > 0.0 {

@@ -2,10 +2,13 @@
 
 use crate::{MACHINES, arguments, generated, solve};
 use fastrand::Rng;
+use itertools::Itertools;
 use regopt::allocate::text::Program;
-use regopt::allocate::{Allocation, Location, Move, Overhead, Register, Solution, Value, check};
+use regopt::allocate::{
+    Allocation, Constant, Location, Move, Overhead, Register, Solution, Value, check,
+};
 
-const KINDS: usize = 9;
+const KINDS: usize = 11;
 
 /// Damages one step in one of [`KINDS`] ways. The result may still be right.
 fn corrupt(
@@ -41,6 +44,22 @@ fn corrupt(
             let moved = steps[at].moves.remove(shift?);
             steps[other].moves.push(moved);
         }
+        8 => {
+            let constant = Constant::new(random.choice(0..program.function.constants.len())?);
+            let read = program.function.instructions[at].operands[operand?].value;
+            let to = steps[at].operands[operand?].register()?;
+            steps[at].moves.push(Move::Repeat(read, constant, to));
+        }
+        9 => {
+            let instructions = program.function.instructions.iter().enumerate();
+            let open = instructions.flat_map(|(at, instruction)| {
+                let positions = instruction.operands.iter().positions(|o| o.may_duplicate);
+                positions.map(move |position| (at, position))
+            });
+            let (at, position) = random.choice(open.collect_vec())?;
+            let to = steps[at].operands[position].named()?;
+            steps[at].operands[position] = Location::Duplicate { from: a, to };
+        }
         // One value takes another register in all its operands, as a wrong coloring would have it.
         _ => {
             for (instruction, step) in program.function.instructions.iter().zip(steps) {
@@ -60,7 +79,8 @@ fn no_corruption_that_changes_a_run_passes() {
     let (mut exposed, mut harmless) = ([0; KINDS], 0);
     for (machine, seed) in itertools::iproduct!(MACHINES, 0..12) {
         let program = generated(machine, 50, seed);
-        let method = ["chaitin-briggs", "linear-scan"][seed as usize % 2];
+        let method =
+            ["chaitin-briggs", "linear-scan", "appel-george:storage=both"][seed as usize % 3];
         let good = solve(method, &program).unwrap().allocation.unwrap();
         let runs = [0, 1, 2]
             .map(|seed| arguments(&program, seed))
@@ -138,6 +158,46 @@ fn what_the_machine_lacks_is_rejected() {
     ] {
         let fault = verdict(function, steps).unwrap_err();
         assert!(fault.contains(reason), "{steps}: {fault}");
+    }
+}
+
+/// `b` is a copy of `a` that the branch may change, and `k` has a constant for each way.
+const BRANCHING: &str = "();a = load 1;b = copy a;k = const 1;branch a, rare, join;\
+    rare:;b = add b[tied], k;k = const 2;join:;store a[r1], b;store k, a;ret";
+
+#[test]
+fn registers_are_shared_and_constants_repeated_only_where_every_path_permits() {
+    let good = "0: r0;1: r0 r0;2: omitted;3: r0;copy b r0 r2;repeat k 0 r3;4:;\
+        copy b r0 r2;repeat k 0 r1;5: r2 r1;6: r3;7:;8: r0>r1 r2;9: r3 r0;10:";
+    let overhead = verdict(BRANCHING, good).unwrap();
+    assert_eq!((overhead.copies, overhead.rematerializations), (3, 2));
+    for (old, new, reason) in [
+        (
+            "copy b r0 r2;repeat k 0 r1;5: r2 r1",
+            "repeat k 0 r1;5: r0 r1",
+            "a is not in r0",
+        ),
+        (
+            "repeat k 0 r1",
+            "repeat k 1 r1",
+            "does not have that constant",
+        ),
+        (
+            "9: r3",
+            "repeat k 0 r3;9: r3",
+            "does not have that constant",
+        ),
+        ("8: r0>r1 r2", "copy b r2 r0;8: r0>r1 r0", "a is not in r0"),
+        (
+            "8: r0>r1 r2",
+            "copy b r2 r1;8: r0>r1 r1",
+            "duplicated over an input",
+        ),
+        ("9: r3 r0", "9: r3 r1", "a is not in r1"),
+        ("9: r3 r0", "9: r3>r1 r0", "cannot be duplicated"),
+    ] {
+        let fault = verdict(BRANCHING, &good.replace(old, new)).unwrap_err();
+        assert!(fault.contains(reason), "{new}: {fault}");
     }
 }
 

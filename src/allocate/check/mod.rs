@@ -1,26 +1,29 @@
 //! The symbolic checker. It shares no logic with any allocator, not even liveness.
 //!
-//! It tracks which value each register holds. Where paths join, only what holds on all of them is
+//! It tracks which values each register holds. Where paths join, only what holds on all of them is
 //! kept. Once that has settled, every read must find its value in the register that the allocation
 //! names, or in a slot that is up to date, and every move and location must be a permitted one.
 
+mod equality;
 mod overhead;
 mod slots;
 
 pub use overhead::Overhead;
 
 use super::{
-    Allocation, Function, Instruction, Location, Move, Operand, Origin, Register, Role, Step,
-    Target, Value,
+    Allocation, Function, Instruction, Location, Move, Origin, Register, Role, Target, Value,
 };
+use equality::{Prover, Term, When};
+use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
 /// What one register holds.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 struct Contents {
     /// The value that stands for it.
     pinned: Option<Value>,
-    other: Option<Value>,
+    /// They are all equal.
+    others: SmallVec<[Value; 2]>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -34,7 +37,9 @@ impl State {
         let mut changed = false;
         for (ours, theirs) in self.registers.iter_mut().zip(&other.registers) {
             changed |= ours.pinned != theirs.pinned && ours.pinned.take().is_some();
-            changed |= ours.other != theirs.other && ours.other.take().is_some();
+            let count = ours.others.len();
+            ours.others.retain(|value| theirs.others.contains(value));
+            changed |= ours.others.len() < count;
         }
         changed
     }
@@ -44,6 +49,7 @@ struct Checker<'a> {
     function: &'a Function,
     target: &'a Target,
     allocation: &'a Allocation,
+    prover: Prover<'a>,
 }
 
 impl Checker<'_> {
@@ -55,24 +61,28 @@ impl Checker<'_> {
         self.function.values[value].pinned
     }
 
-    /// The value is now in this register, if any, and in no other. It is alone there, unless it
-    /// is a copy of what was there.
-    fn place(&self, state: &mut State, value: Value, register: Option<Register>, is_copy: bool) {
+    fn are_equal(&self, values: [Value; 2], when: When) -> bool {
+        self.prover.are_equal(values.map(Term::Value), when)
+    }
+
+    /// The value is now in this register, if any, and in no other. Only equal ones stay beside it.
+    fn place(&self, state: &mut State, value: Value, register: Option<Register>, when: When) {
         for contents in &mut state.registers {
-            contents.other.take_if(|held| *held == value);
+            if contents.others.contains(&value) {
+                contents.others.retain(|held| *held != value);
+            }
         }
         if let Some(contents) = register.map(|register| &mut state.registers[register]) {
-            if !is_copy {
-                *contents = Contents::default();
+            if !(contents.others.last()).is_some_and(|&held| self.are_equal([held, value], when)) {
+                contents.others.clear();
             }
-            match self.is_pinned(value) {
-                true => contents.pinned = Some(value),
-                false => contents.other = Some(value),
-            }
+            contents.pinned = self.is_pinned(value).then_some(value);
+            (contents.others).extend(contents.pinned.is_none().then_some(value));
         }
     }
 
-    fn permit_moves(&self, instruction: &Instruction, moves: &[Move]) -> Result<(), String> {
+    fn permit_moves(&self, at: usize, moves: &[Move]) -> Result<(), String> {
+        let (instruction, when) = (&self.function.instructions[at], When::Before(at));
         if instruction.glued && !moves.is_empty() {
             return Err("no move may come before this instruction".into());
         }
@@ -86,8 +96,10 @@ impl Checker<'_> {
                 |register: Register| register.index() < 64 && declaration.class.contains(register);
             let collides = |other: &Move| {
                 let arrivals = shift.destination().zip(other.destination());
-                arrivals
-                    .is_some_and(|(ours, theirs)| ours == theirs || shift.value() == other.value())
+                let values = [shift.value(), other.value()];
+                arrivals.is_some_and(|(ours, theirs)| {
+                    values[0] == values[1] || (ours == theirs && !self.are_equal(values, when))
+                })
             };
             let fault = match shift {
                 _ if declaration.pinned => "is pinned, and cannot move",
@@ -107,6 +119,12 @@ impl Checker<'_> {
                 Move::Rematerialize(..) if declaration.origin != Origin::Constant => {
                     "is not a constant"
                 }
+                Move::Repeat(value, constant, _)
+                    if !(self.prover)
+                        .are_equal([Term::Value(value), Term::Constant(constant)], when) =>
+                {
+                    "does not have that constant on every path"
+                }
                 _ => continue,
             };
             return Err(format!("{} {fault}", declaration.name));
@@ -125,31 +143,48 @@ impl Checker<'_> {
         let placed = || instruction.operands.iter().zip(locations.iter().copied());
         for (operand, location) in placed() {
             let origin = self.function.values[operand.value].origin;
-            let shares_with = |role: fn(Role) -> bool| {
-                let others = placed()
-                    .filter(|(other, _)| !std::ptr::eq(*other, operand) && role(other.role));
-                others
-                    .map(|(_, place)| place)
-                    .any(|place| place == location)
+            let others = |role: fn(Role) -> bool| {
+                let all = placed()
+                    .filter(move |(other, _)| !std::ptr::eq(*other, operand) && role(other.role));
+                all.map(|(_, place)| place)
             };
+            let is_taken = |register, role| {
+                others(role)
+                    .any(|place| [place.register(), place.named()].contains(&Some(register)))
+            };
+            let is_allowed = |r: Register| r.index() < 64 && operand.allowed.contains(r);
             let fault = match location {
-                Location::Register(r) if r.index() >= 64 || !operand.allowed.contains(r) => {
+                _ if location.named().is_some_and(|r| !is_allowed(r)) => {
                     "is in a register that is not allowed"
                 }
-                Location::Register(_) if operand.role.writes() && shares_with(Role::writes) => {
+                Location::Register(r) if operand.role.writes() && is_taken(r, Role::writes) => {
                     "is written to another result's register"
                 }
-                Location::Register(_)
-                    if operand.role == Role::EarlyDef && shares_with(Role::reads) =>
+                Location::Register(r)
+                    if operand.role == Role::EarlyDef && is_taken(r, Role::reads) =>
                 {
                     "is written early over an input"
+                }
+                Location::Duplicate { from, .. }
+                    if !operand.may_duplicate || from.index() >= self.target.register_count() =>
+                {
+                    "cannot be duplicated"
+                }
+                Location::Duplicate { from, to } if from == to || is_taken(to, Role::reads) => {
+                    "is duplicated over an input"
                 }
                 Location::Memory if !operand.foldable => "cannot be folded",
                 Location::Memory if operand.role.writes() && origin != Origin::Computed => {
                     "can be had again, and is never stored"
                 }
-                Location::Memory if shares_with(|_| true) => "is a second folded operand",
-                Location::Omitted if operand.role.reads() || origin == Origin::Computed => {
+                Location::Memory if others(|_| true).any(|place| place == location) => {
+                    "is a second folded operand"
+                }
+                Location::Omitted
+                    if operand.role.reads()
+                        || locations.len() > 1
+                        || (origin == Origin::Computed && operand.constant.is_none()) =>
+                {
                     "cannot be left out"
                 }
                 _ => continue,
@@ -160,13 +195,8 @@ impl Checker<'_> {
     }
 
     /// Runs one step, and tells `read` of each value that it expects in a register.
-    fn run(
-        &self,
-        state: &mut State,
-        instruction: &Instruction,
-        step: &Step,
-        read: &mut impl FnMut(&State, Value, Register),
-    ) {
+    fn run(&self, state: &mut State, at: usize, read: &mut impl FnMut(&State, Value, Register)) {
+        let (instruction, step) = (&self.function.instructions[at], &self.allocation.steps[at]);
         for &shift in &step.moves {
             if let Some(from) = shift.source() {
                 read(state, shift.value(), from);
@@ -174,8 +204,11 @@ impl Checker<'_> {
         }
         for &shift in &step.moves {
             if let Some(to) = shift.destination() {
-                self.place(state, shift.value(), Some(to), false);
+                self.place(state, shift.value(), Some(to), When::Before(at));
             }
+        }
+        for register in step.operands.iter().filter_map(|place| place.duplicate()) {
+            state.registers[register] = Contents::default();
         }
         let placed = || {
             instruction
@@ -192,14 +225,25 @@ impl Checker<'_> {
             .clobbers
             .iter()
             .for_each(|register| state.registers[register] = Contents::default());
-        let is_pinned = |position: usize| self.is_pinned(instruction.operands[position].value);
-        let keeps_both = instruction.is_copy
+        if instruction.is_copy
             && step.operands[0] == step.operands[1]
-            && is_pinned(0) != is_pinned(1);
-        for (&Operand { value, .. }, location) in
-            placed().filter(|(operand, _)| operand.role.writes())
+            && instruction.clobbers.is_empty()
         {
-            self.place(state, value, location.register(), keeps_both);
+            let [to, from] = [0, 1].map(|position| instruction.operands[position].value);
+            let pinned = [to, from].into_iter().find(|&value| self.is_pinned(value));
+            let other = [to, from].into_iter().find(|&value| !self.is_pinned(value));
+            if let (Some(_), Some(other), Some(register)) =
+                (pinned, other, step.operands[0].register())
+            {
+                // Both stay, and no third.
+                self.place(state, other, None, When::After(at));
+                let others = SmallVec::from_slice(&[other]);
+                state.registers[register] = Contents { pinned, others };
+                return;
+            }
+        }
+        for (result, location) in placed().filter(|(operand, _)| operand.role.writes()) {
+            self.place(state, result.value, location.register(), When::After(at));
         }
     }
 
@@ -222,12 +266,7 @@ impl Checker<'_> {
                 .clone()
                 .expect("a pending block has been reached");
             for at in block.positions() {
-                self.run(
-                    &mut state,
-                    &function.instructions[at],
-                    &self.allocation.steps[at],
-                    &mut |_, _, _| (),
-                );
+                self.run(&mut state, at, &mut |_, _, _| ());
             }
             for &successor in &block.successors {
                 let first_visit = entries[successor].is_none();
@@ -246,7 +285,7 @@ impl Checker<'_> {
     fn verify(&self) -> Result<(), (usize, String)> {
         let (function, steps) = (self.function, &self.allocation.steps);
         for (at, (instruction, step)) in function.instructions.iter().zip(steps).enumerate() {
-            let moves = self.permit_moves(instruction, &step.moves);
+            let moves = self.permit_moves(at, &step.moves);
             moves
                 .and_then(|()| self.permit_operands(instruction, &step.operands))
                 .map_err(|why| (at, why))?;
@@ -261,16 +300,11 @@ impl Checker<'_> {
             let Some(mut state) = entry else { continue };
             for at in block.positions() {
                 let mut missing = None;
-                self.run(
-                    &mut state,
-                    &function.instructions[at],
-                    &steps[at],
-                    &mut |state, value, register| {
-                        let Contents { pinned, other } = state.registers[register];
-                        let found = [pinned, other].contains(&Some(value));
-                        missing = missing.or((!found).then_some((value, register)));
-                    },
-                );
+                self.run(&mut state, at, &mut |state, value, register| {
+                    let Contents { pinned, others } = &state.registers[register];
+                    let found = *pinned == Some(value) || others.contains(&value);
+                    missing = missing.or((!found).then_some((value, register)));
+                });
                 if let Some((value, register)) = missing {
                     return absent(at, value, self.target.register_name(register));
                 }
@@ -297,6 +331,7 @@ pub fn check(
         function,
         target,
         allocation,
+        prover: Prover::new(function),
     };
     checker.verify().map_err(|(at, why)| {
         let block = &function.blocks[function.block_of(at)];

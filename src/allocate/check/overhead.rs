@@ -31,20 +31,16 @@ pub struct Overhead {
     pub preferences: Cost,
 }
 
-/// Whether following the copies from this one's destination leads back to it.
-fn is_in_cycle(copy: Move, moves: &[Move]) -> bool {
-    let next = |last: &Move| {
-        let mut copies = moves
+/// Whether copies lead from a copy's destination back to its source.
+fn is_in_cycle([from, to]: [Register; 2], moves: &[Move]) -> bool {
+    let (mut reached, mut last) = (Registers::only(to), Registers::EMPTY);
+    while reached != std::mem::replace(&mut last, reached) {
+        let onward = moves
             .iter()
-            .copied()
-            .filter(|other| matches!(other, Move::Copy(..)));
-        copies.find(|other| other.source() == last.destination())
-    };
-    let chain = std::iter::successors(Some(copy), next);
-    chain
-        .skip(1)
-        .take(moves.len())
-        .any(|reached| reached == copy)
+            .filter(|m| m.source().is_some_and(|r| last.contains(r)));
+        reached = reached | onward.filter_map(|shift| shift.destination()).collect();
+    }
+    reached.contains(from)
 }
 
 /// The total, and the parts that are not 0.
@@ -151,9 +147,14 @@ impl Overhead {
                     &mut self.rematerializations,
                     fetch(prices.rematerialize, to),
                 ),
+                Move::Repeat(_, constant, to) => {
+                    let own = place.function.constants[constant];
+                    let price = own.map_or(prices.rematerialize, |own| price_in(own, &[to]));
+                    (&mut self.rematerializations, price)
+                }
                 Move::Copy(_, from, to) => {
                     let copy = own.map_or(prices.copy, |own| price_in(own.copy, &[from, to]));
-                    match is_in_cycle(shift, moves) {
+                    match is_in_cycle([from, to], moves) {
                         true => (&mut self.swaps, copy + prices.swap - prices.copy),
                         false => (&mut self.copies, copy),
                     }
@@ -171,20 +172,23 @@ impl Overhead {
                     operand.role == Role::Tied && place.target.objective == Objective::Speed;
                 self.folds += (1 + Cost::from(is_twice)) * prices.fold * frequency;
             }
-            let Some(register) = location.register() else {
-                continue;
-            };
-            if !operand.preferred.contains(register) {
+            let (declaration, named) = (&place.function.values[operand.value], location.named());
+            if named.is_some_and(|register| !operand.preferred.contains(register)) {
                 self.preferences += prices.preference * frequency;
             }
-            let declaration = &place.function.values[operand.value];
-            if let Some(own) = declaration.prices.filter(|_| operand.role.writes()) {
-                let definition = price_in(own.fetch, &[register]) * frequency;
-                match declaration.origin {
-                    Origin::Constant => self.rematerializations += definition,
-                    Origin::Argument => self.loads += definition,
-                    Origin::Computed => {}
-                }
+            if location.duplicate().is_some() {
+                let price = declaration.prices.map_or(prices.copy, |own| own.copy.base);
+                self.copies += price * frequency;
+            }
+            if operand.role.writes() && locations.len() == 1 && *location != Location::Omitted {
+                let fetch = declaration.prices.map(|own| own.fetch);
+                let constant = (operand.constant).and_then(|own| place.function.constants[own]);
+                let (part, price) = match declaration.origin {
+                    Origin::Constant => (&mut self.rematerializations, fetch),
+                    Origin::Argument => (&mut self.loads, fetch),
+                    Origin::Computed => (&mut self.rematerializations, constant),
+                };
+                *part += price.map_or(0, |price| price_in(price, named.as_slice())) * frequency;
             }
         }
     }
@@ -263,8 +267,11 @@ impl Usage {
             .moves
             .iter()
             .flat_map(|m| [m.source(), m.destination()]);
-        let named: Registers =
-            (free.map(|pair| pair.1.register()).chain(moved).flatten()).collect();
+        let named: Registers = (free
+            .flat_map(|pair| [pair.1.register(), pair.1.named()])
+            .chain(moved)
+            .flatten())
+        .collect();
         let uses_slot = step.operands.contains(&Location::Memory)
             || (step.moves.iter()).any(|shift| matches!(shift, Move::Load(..) | Move::Store(..)));
         self.written = self.written | named;

@@ -7,8 +7,8 @@
 //! The checker does not ask here: it costs an allocation on its own.
 
 use super::{
-    Function, Location, Need, Objective, Origin, Padding, Price, Prices, Registers, Role, Target,
-    Value, ValuePrices,
+    Constant, Function, Location, Need, Objective, Origin, Padding, Price, Prices, Registers, Role,
+    Target, Value, ValuePrices,
 };
 use crate::core::Cost;
 
@@ -65,13 +65,22 @@ impl<'a> CostModel<'a> {
         self.prices_of(value).fetch.among([to]) * self.frequencies[at]
     }
 
-    /// The value's own definition, into one of these registers. Only one that could be omitted counts.
-    pub fn definition(&self, at: usize, value: Value, to: Registers) -> Cost {
-        let declaration = &self.function.values[value];
-        match declaration.origin != Origin::Computed && declaration.prices.is_some() {
-            true => self.fetch(at, value, to),
-            false => 0,
-        }
+    /// The same by repeating one of a value's definitions.
+    pub fn repeat(&self, at: usize, constant: Constant, to: Registers) -> Cost {
+        let price = self.function.constants[constant];
+        price.map_or(self.prices.rematerialize, |own| own.among([to])) * self.frequencies[at]
+    }
+
+    /// An instruction that could be omitted, with its result in one of these registers or in none.
+    pub fn definition(&self, at: usize, to: Registers) -> Cost {
+        let instruction = &self.function.instructions[at];
+        let only = instruction.operands.first();
+        let only = only.filter(|_| self.function.can_omit(instruction));
+        let price = only.and_then(|only| match only.constant {
+            Some(constant) => self.function.constants[constant],
+            None => self.function.values[only.value].prices.map(|own| own.fetch),
+        });
+        price.map_or(0, |price| price.among([to]) * self.frequencies[at])
     }
 
     /// A move before an instruction, between two different registers. One in a cycle may cost more.
@@ -115,12 +124,21 @@ impl<'a> CostModel<'a> {
     /// An operand in this place, whatever the others do.
     pub fn operand(&self, at: usize, position: usize, location: Location) -> Cost {
         let operand = self.function.instructions[at].operands[position];
-        let Location::Register(register) = location else {
-            return Cost::from(location == Location::Memory) * self.fold(at, position);
-        };
-        let definition = self.definition(at, operand.value, Registers::only(register));
-        Cost::from(operand.role.writes()) * definition
-            + Cost::from(!operand.preferred.contains(register)) * self.missed_preference(at)
+        match location {
+            Location::Register(register) => {
+                let misses = !operand.preferred.contains(register);
+                self.definition(at, Registers::only(register))
+                    + Cost::from(misses) * self.missed_preference(at)
+            }
+            Location::Memory => self.definition(at, Registers::EMPTY) + self.fold(at, position),
+            Location::Omitted => 0,
+            Location::Duplicate { from, to } => self.copy(
+                at,
+                operand.value,
+                Registers::only(from),
+                Registers::only(to),
+            ),
+        }
     }
 
     /// An instruction's pair, if it is not in consecutive registers.

@@ -4,7 +4,7 @@ use super::settings::{Root, Settings};
 use super::solve::{Purpose, Report, Solve};
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::model::assignment::as_stated;
-use crate::allocate::model::cycle::{Cycle, dear_cycles};
+use crate::allocate::model::cycle::{Cycle, CyclePrices, dear_cycles};
 use crate::allocate::model::shape::{Points, Shape};
 use crate::allocate::toolbox::Toolbox;
 use crate::allocate::{Allocator, Task};
@@ -69,8 +69,8 @@ impl GoodwinWilken {
     fn solve(&self, task: &Task, shape: Shape, cycles: &mut BTreeSet<Cycle>) -> Result<Ending<()>> {
         let mut solve = Solve::start(&self.settings, task, shape, Purpose::Proof)?;
         let (separator, model) = (&mut solve.separator, &mut solve.planes.model);
-        let charge = |cycle: &Cycle| cycle.charge(&separator.vars, model);
-        let breaks: Vec<_> = cycles.iter().flat_map(charge).collect();
+        let mut prices = CyclePrices::default();
+        (cycles.iter()).for_each(|cycle| prices.add(cycle, &separator.vars, model));
         if !cycles.is_empty() {
             separator.learn(model);
         }
@@ -80,9 +80,7 @@ impl GoodwinWilken {
                 bound: &mut |bound| task.raise_bound(bound),
                 solution: &mut |vars, model, values| {
                     let mut allocation = as_stated(vars, model, values)?;
-                    for broken in &breaks {
-                        broken.apply(vars, model, values, &mut allocation);
-                    }
+                    prices.apply(model, values, &mut allocation);
                     cycles.extend(dear_cycles(vars, &allocation));
                     task.offer(allocation).map(drop)
                 },

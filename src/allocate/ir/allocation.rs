@@ -1,6 +1,6 @@
 //! The answer to an allocation problem, and the one set of moves that it may use.
 
-use super::{Function, Origin, Register, Value};
+use super::{Constant, Function, Origin, Register, Value};
 use serde::{Deserialize, Serialize};
 
 /// Where an operand is.
@@ -12,20 +12,40 @@ pub enum Location {
     Memory,
     /// The instruction is left out. It defines a value that can be had again.
     Omitted,
+    /// An input that is in two registers for this instruction, by a copy after all its moves.
+    Duplicate {
+        /// The register that has the value, and keeps it.
+        from: Register,
+        /// The register that the instruction reads. It holds nothing afterwards.
+        to: Register,
+    },
 }
 
 impl Location {
-    /// The register, if it is one.
+    /// The register that has the value, if one does.
     pub fn register(self) -> Option<Register> {
         match self {
-            Self::Register(register) => Some(register),
+            Self::Register(register) | Self::Duplicate { from: register, .. } => Some(register),
+            Self::Memory | Self::Omitted => None,
+        }
+    }
+
+    /// The register that a duplicate takes.
+    pub fn duplicate(self) -> Option<Register> {
+        match self {
+            Self::Duplicate { to, .. } => Some(to),
             _ => None,
         }
     }
+
+    /// The register that the instruction names.
+    pub fn named(self) -> Option<Register> {
+        self.duplicate().or(self.register())
+    }
 }
 
-/// A move between two instructions. A value is in one register at most, so one that arrives in a
-/// register has left any other.
+/// A move between two instructions. A value that arrives in a register has left any other, and
+/// takes the place of all that are not equal to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Move {
     /// The value, from a register into its slot.
@@ -36,6 +56,8 @@ pub enum Move {
     Load(Value, Register),
     /// A constant, computed again in a register.
     Rematerialize(Value, Register),
+    /// The same for a value of several definitions, which has this constant on every path.
+    Repeat(Value, Constant, Register),
 }
 
 impl Move {
@@ -53,7 +75,8 @@ impl Move {
             Self::Store(value, _)
             | Self::Copy(value, ..)
             | Self::Load(value, _)
-            | Self::Rematerialize(value, _) => value,
+            | Self::Rematerialize(value, _)
+            | Self::Repeat(value, ..) => value,
         }
     }
 
@@ -61,14 +84,17 @@ impl Move {
     pub fn source(self) -> Option<Register> {
         match self {
             Self::Store(_, from) | Self::Copy(_, from, _) => Some(from),
-            Self::Load(..) | Self::Rematerialize(..) => None,
+            Self::Load(..) | Self::Rematerialize(..) | Self::Repeat(..) => None,
         }
     }
 
     /// The register that is written.
     pub fn destination(self) -> Option<Register> {
         match self {
-            Self::Copy(_, _, to) | Self::Load(_, to) | Self::Rematerialize(_, to) => Some(to),
+            Self::Copy(_, _, to)
+            | Self::Load(_, to)
+            | Self::Rematerialize(_, to)
+            | Self::Repeat(.., to) => Some(to),
             Self::Store(..) => None,
         }
     }

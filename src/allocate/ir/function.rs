@@ -23,6 +23,11 @@ typed_index! {
     Value(u32)
 }
 
+typed_index! {
+    /// What one definition gives a value that has several, if it can be repeated anywhere.
+    Constant(u32)
+}
+
 /// Where a value can be had again without having been stored. Such a value has one definition,
 /// which has no other operand.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +94,11 @@ pub struct Operand {
     pub preferred: Registers,
     /// Whether the instruction can work on the value's slot instead. One operand at most does.
     pub foldable: bool,
+    /// Whether the instruction can read a [duplicate](super::Location::Duplicate) of the value.
+    pub may_duplicate: bool,
+    /// For a result that is computed from nothing, its constant. The value can be had again until
+    /// it is written anew.
+    pub constant: Option<Constant>,
 }
 
 impl Operand {
@@ -100,6 +110,8 @@ impl Operand {
             allowed,
             preferred: allowed,
             foldable: false,
+            may_duplicate: false,
+            constant: None,
         }
     }
 }
@@ -113,6 +125,9 @@ pub struct Instruction {
     pub clobbers: Registers,
     /// Whether it is a copy, which disappears if its operands, a `Def` then a `Use`, share a register.
     pub is_copy: bool,
+    /// Whether it is a copy whose values, neither pinned, are equal until one is written. Equal values
+    /// can share a register.
+    pub equates: bool,
     /// Whether no move may come before it, as between two terminators. It then reads only pinned
     /// values, and begins no block but the entry.
     pub glued: bool,
@@ -164,6 +179,9 @@ pub struct Function {
     pub name: String,
     /// Indexed by [`Value`].
     pub values: Vec<Declaration>,
+    /// Indexed by [`Constant`]: the price of its definition and of each repetition, if that is not
+    /// the target's. At the target's prices a definition is free.
+    pub constants: Vec<Option<Price>>,
     /// In the order of their instructions.
     pub blocks: Vec<Block>,
     /// The instructions of all blocks.
@@ -185,6 +203,12 @@ impl Function {
             prices: None,
         });
         Value::new(self.values.len() - 1)
+    }
+
+    /// Declares the constant that the only operand of the instruction at this position is given.
+    pub(crate) fn add_constant(&mut self, at: usize) {
+        self.instructions[at].operands[0].constant = Some(Constant::new(self.constants.len()));
+        self.constants.push(None);
     }
 
     /// Declares the value that stands for a machine register.
@@ -209,6 +233,14 @@ impl Function {
     /// The block that has the instruction at this position.
     pub fn block_of(&self, at: usize) -> usize {
         (self.blocks).partition_point(|block| block.instructions.end <= at)
+    }
+
+    /// Whether an instruction only defines what can be had again, so that it can be omitted.
+    pub fn can_omit(&self, instruction: &Instruction) -> bool {
+        let recurs = |only: &Operand| {
+            only.constant.is_some() || self.values[only.value].origin != Origin::Computed
+        };
+        matches!(&instruction.operands[..], [only] if only.role.writes() && recurs(only))
     }
 
     /// For a copy between a pinned value and another one, the pinned register and the other value.

@@ -1,8 +1,10 @@
 //! The forms that every part shares: a function, its machine, and an allocation of it.
 
 mod allocation;
+pub(crate) mod equalities;
 mod function;
 mod liveness;
+pub(crate) mod needed;
 mod prices;
 mod regions;
 mod register;
@@ -10,11 +12,13 @@ mod sequence;
 pub(super) mod surroundings;
 mod target;
 mod validate;
+mod widening;
 
 pub use allocation::{Allocation, Location, Move, Step};
 pub(crate) use function::size_limit;
 pub use function::{
-    Block, Declaration, Function, Instruction, MAX_INSTRUCTIONS, Operand, Origin, Role, Value,
+    Block, Constant, Declaration, Function, Instruction, MAX_INSTRUCTIONS, Operand, Origin, Role,
+    Value,
 };
 pub use liveness::{LiveSet, Liveness};
 pub use prices::{Frame, Need, Objective, Padding, Price, Prices, Surcharge, ValuePrices};

@@ -1,6 +1,10 @@
 //! Parallel moves as a sequence of machine operations. Every writer and the interpreter use this.
 
-use super::{Allocation, Function, Move, Register, Registers, Role, Step, Target, Value};
+use super::{
+    Allocation, Function, Instruction, Location, Move, Register, Registers, Role, Step, Target,
+    Value,
+};
+use itertools::Itertools;
 
 /// One operation of the sequence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,7 +22,9 @@ fn sequence(function: &Function, moves: &[Move], free: Registers) -> Vec<Operati
         |wanted: fn(&Move) -> bool| moves.iter().copied().filter(wanted).map(Operation::Move);
     let mut operations: Vec<Operation> = of_kind(|shift| shift.destination().is_none()).collect();
     let copy = |shift: &Move| Some((shift.value(), shift.source()?, shift.destination()?));
-    let mut copies: Vec<(Value, Register, Register)> = moves.iter().filter_map(copy).collect();
+    // Two values that arrive in one register are equal, so one copy brings both.
+    let copies = moves.iter().filter_map(copy).unique_by(|copy| copy.2);
+    let mut copies: Vec<(Value, Register, Register)> = copies.collect();
     while let Some(&(value, from, to)) = copies.first() {
         let reader_of = |register| copies.iter().position(|copy| copy.1 == register);
         if let Some(ready) = copies.iter().position(|copy| reader_of(copy.2).is_none()) {
@@ -89,23 +95,20 @@ impl Allocation {
     /// For each instruction of a checked allocation, the operations that come before it.
     #[doc(hidden)]
     pub fn operations(&self, function: &Function, target: &Target) -> Vec<Vec<Operation>> {
-        let of_step = |(step, needed): (&Step, Registers)| {
-            let arrivals: Registers = step
-                .moves
-                .iter()
-                .filter_map(|shift| shift.destination())
-                .collect();
+        let of_step = |(instruction, step, needed): (&Instruction, &Step, Registers)| {
+            let arrivals: Registers = step.moves.iter().filter_map(|m| m.destination()).collect();
             // A callee-saved register would have to be paid for.
-            sequence(
-                function,
-                &step.moves,
-                target.allocatable - target.callee_saved - needed - arrivals,
-            )
+            let free = target.allocatable - target.callee_saved - needed - arrivals;
+            let mut operations = sequence(function, &step.moves, free);
+            for (operand, &location) in instruction.operands.iter().zip(&step.operands) {
+                if let Location::Duplicate { from, to } = location {
+                    operations.push(Operation::Move(Move::Copy(operand.value, from, to)));
+                }
+            }
+            operations
         };
-        self.steps
-            .iter()
-            .zip(self.needed_registers(function))
-            .map(of_step)
-            .collect()
+        let needed = self.needed_registers(function);
+        let steps = itertools::izip!(&function.instructions, &self.steps, needed);
+        steps.map(of_step).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Function, Instruction, Liveness, MAX_INSTRUCTIONS, Operand, Origin, Role, Surcharge, Value,
-    size_limit,
+    ValuePrices, size_limit,
 };
 
 /// The most values that may be live into a block, summed over a function's blocks.
@@ -64,6 +64,12 @@ impl Function {
             {
                 return Err((at, "a surcharge names the wrong operands".into()));
             }
+            if instruction.equates && !self.can_equate(instruction) {
+                return Err((
+                    at,
+                    "only a copy between values that are alike equates".into(),
+                ));
+            }
             for operand in &instruction.operands {
                 definitions[operand.value] += usize::from(operand.role.writes());
                 if let Some(fault) =
@@ -120,6 +126,20 @@ impl Function {
         found
     }
 
+    /// Whether an operand's constant is declared, stands alone, and is priced like its value.
+    fn can_repeat(&self, instruction: &Instruction, operand: &Operand) -> bool {
+        let declaration = &self.values[operand.value];
+        let price = (operand.constant).and_then(|constant| self.constants.get(constant.index()));
+        let is_in_order = match (price, declaration.prices) {
+            (Some(None), None) => true,
+            (Some(&Some(fetch)), Some(own)) => ValuePrices { fetch, ..own }.are_in_order(),
+            _ => false,
+        };
+        is_in_order
+            && (operand.role, instruction.operands.len()) == (Role::Def, 1)
+            && (declaration.origin, declaration.pinned) == (Origin::Computed, false)
+    }
+
     fn fault(
         &self,
         instruction: &Instruction,
@@ -137,6 +157,12 @@ impl Function {
             }
             () if operand.foldable && (declaration.pinned || instruction.is_copy) => {
                 "cannot be folded"
+            }
+            () if operand.may_duplicate && !self.can_duplicate(instruction, operand) => {
+                "cannot be duplicated"
+            }
+            () if operand.constant.is_some() && !self.can_repeat(instruction, operand) => {
+                "cannot have its constant again"
             }
             () if writes && is_stuck && !declaration.pinned => {
                 "is written where it cannot be stored"

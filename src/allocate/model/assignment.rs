@@ -1,6 +1,7 @@
 //! Gives a model's solution its registers, by solving one coalescing problem for each bank.
 
-use super::split::{Naming, Split};
+use super::split::Split;
+use super::splitting::Naming;
 use super::variables::{Saves, Variables};
 use crate::allocate::{Allocation, Function, Register, Registers, Target, Task};
 use crate::coalesce::{self, Coalescer, MAX_WEIGHT, Node, Problem};
@@ -130,17 +131,10 @@ impl<'a> Assignment<'a> {
                 problem.add_interference(color, registers.len() + index)?;
             }
         }
-        let pairs = split.cliques.iter().flat_map(|clique| {
-            clique
-                .iter()
-                .filter_map(|&node| nodes[node])
-                .array_combinations()
-        });
-        let more = split
-            .interferences
-            .iter()
-            .filter_map(|&(u, v)| Some([nodes[u]?, nodes[v]?]));
-        for [u, v] in pairs.chain(more).sorted_unstable().dedup() {
+        let pairs = split
+            .rivals()
+            .filter_map(|(u, v)| Some([nodes[u]?, nodes[v]?]));
+        for [u, v] in pairs.sorted_unstable().dedup() {
             problem.add_interference(u, v)?;
         }
         for affinity in &split.affinities {

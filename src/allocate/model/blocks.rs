@@ -74,6 +74,7 @@ impl<'a> Builder<'a> {
             stored: self.new_m(value, moment, &held),
             held,
             parked: None,
+            constant: self.constant(value, moment.at),
         };
         self.add_state(value, state)
     }

@@ -1,11 +1,11 @@
 //! A model under construction: the variables of states, and each live value's latest one.
 
 use super::shape::{Points, Shape};
-use super::state::{Change, Holdings, Link, Moment, Phase, State, Stored};
+use super::state::{Change, Holdings, Link, Moment, Phase, Start, State, Stored};
 use super::variables::Variables;
 use super::writer::Writer;
 use crate::allocate::cost::CostModel;
-use crate::allocate::{Function, Liveness, Origin, Registers, Target, Value};
+use crate::allocate::{Constant, Equalities, Function, Liveness, Origin, Registers, Target, Value};
 use good_lp::{Expression, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -52,6 +52,8 @@ pub(crate) struct Builder<'a> {
     pub(super) frame: FrameUses,
     /// The capacity rows so far, since neighboring instructions repeat many.
     pub capacities: FxHashSet<(Vec<usize>, usize)>,
+    /// The variables for a register that equal values share, by those of the values.
+    pub shared: FxHashMap<Vec<usize>, Variable>,
 }
 
 /// The name of a variable: its letter, the value's number, the instruction's and the phase.
@@ -70,12 +72,17 @@ impl<'a> Builder<'a> {
             function,
             target,
             costs: CostModel::new(function, target),
+            equalities: match shape.exclusive {
+                true => Equalities::none(function),
+                false => Equalities::new(function),
+            },
             shape,
             liveness: Liveness::new(function),
             surroundings: Vec::new(),
             states: vec![State::register(); target.register_count()],
             changes: vec![Default::default(); function.instructions.len()],
             folds: FxHashMap::default(),
+            duplicates: FxHashMap::default(),
             saves: Vec::new(),
             outside: Vec::new(),
             pairs: Vec::new(),
@@ -94,17 +101,20 @@ impl<'a> Builder<'a> {
             work: Vec::new(),
             frame: FrameUses::default(),
             capacities: FxHashSet::default(),
+            shared: FxHashMap::default(),
         }
     }
 
     /// One x for each class that has one of `registers`.
     pub fn new_x(&mut self, value: Value, moment: Moment, registers: Registers) -> Holdings {
+        self.new_holdings(&name("x", value, moment), registers)
+    }
+
+    /// The same, with names that begin so.
+    pub fn new_holdings(&mut self, stem: &str, registers: Registers) -> Holdings {
         let classes = self.vars.shape.classes.iter().enumerate();
         let open = classes.filter(|&(_, &class)| !(class & registers).is_empty());
-        let x = |(index, _)| {
-            let name = format!("{}_{index}", name("x", value, moment));
-            (index, self.rows.model.binary(name, 0))
-        };
+        let x = |(index, _)| (index, self.rows.model.binary(format!("{stem}_{index}"), 0));
         open.map(x).collect()
     }
 
@@ -128,6 +138,9 @@ impl<'a> Builder<'a> {
     /// Adds the rows that every state has, and returns its index.
     pub fn add_state(&mut self, value: Value, state: State) -> usize {
         match self.vars.function.values[value].origin {
+            _ if state.constant.is_some() || state.start == Start::Duplicate => {
+                self.rows.once(&state)
+            }
             Origin::Computed if self.vars.shape.exclusive || state.stored == Stored::No => {
                 self.rows.one_place(&state);
             }
@@ -163,11 +176,18 @@ impl<'a> Builder<'a> {
         self.cursors[value] = cursor;
     }
 
-    /// The value's points of decision in the block at hand.
-    pub fn points(&self, value: Value) -> Points {
-        match self.vars.shape.detailed.contains(&(self.block, value)) {
-            true => Points::Needed,
-            false => self.vars.shape.points,
+    /// The constant that a value has as the instruction at this position reads.
+    pub fn constant(&self, value: Value, at: usize) -> Option<Constant> {
+        self.vars.equalities[at].reading.constant(value)
+    }
+
+    /// The value's points of decision around an instruction of the block at hand. One that has a
+    /// constant may be repeated anywhere only to be stored.
+    pub fn points(&self, value: Value, at: usize) -> Points {
+        match () {
+            () if self.constant(value, at).is_some() => Points::All,
+            () if self.vars.shape.detailed.contains(&(self.block, value)) => Points::Needed,
+            () => self.vars.shape.points,
         }
     }
 

@@ -7,8 +7,19 @@
 use super::builder::Builder;
 use super::state::Occupant;
 use crate::allocate::Registers;
+use crate::allocate::ir::equalities::Content;
 use good_lp::Variable;
 use itertools::Itertools;
+use smallvec::{SmallVec, smallvec};
+
+/// What one value takes of some registers.
+#[derive(Clone)]
+struct Claim {
+    /// They sum to 1 at most.
+    variables: SmallVec<[Variable; 4]>,
+    registers: Registers,
+    content: Option<Content>,
+}
 
 impl Builder<'_> {
     pub fn add_capacities(&mut self, occupants: &[Occupant], banks: Registers) {
@@ -20,37 +31,28 @@ impl Builder<'_> {
         }
         for (index, class) in self.vars.shape.classes.clone().into_iter().enumerate() {
             if class.is_subset(banks) {
-                let held = |occupant: &Occupant| {
-                    Some((
-                        self.vars.states[occupant.state].x_variable(index)?,
-                        occupant.registers & class,
-                    ))
+                let claim = |occupant: &Occupant| {
+                    Some(Claim {
+                        variables: smallvec![self.vars.states[occupant.state].x_variable(index)?],
+                        registers: occupant.registers & class,
+                        content: occupant.content,
+                    })
                 };
-                self.limit(&occupants.iter().filter_map(held).collect_vec());
+                self.limit(&occupants.iter().filter_map(claim).collect_vec());
             }
         }
         // Parked values are in no class, but still take room in their bank.
-        for &bank in self
-            .vars
-            .target
-            .banks
-            .iter()
-            .filter(|bank| bank.is_subset(banks))
-        {
-            let inside = occupants
-                .iter()
-                .filter(|occupant| !(occupant.registers & bank).is_empty());
-            let states =
-                inside.map(|occupant| (&self.vars.states[occupant.state], occupant.registers));
-            if states.clone().any(|(state, _)| state.parked.is_some()) {
-                let room = states
-                    .clone()
-                    .fold(Registers::EMPTY, |room, (_, registers)| room | registers);
-                // Each value counts once, so the row cannot bind unless they outnumber the free registers.
-                if states.clone().count() > (room - self.optional_saves(room).0).len() {
-                    let variables = states.flat_map(|(state, _)| state.variables());
-                    self.confine(variables.collect(), room);
-                }
+        for &bank in (self.vars.target.banks.iter()).filter(|bank| bank.is_subset(banks)) {
+            let inside = (occupants.iter()).filter(|one| !(one.registers & bank).is_empty());
+            let states = &self.vars.states;
+            if inside.clone().any(|one| states[one.state].parked.is_some()) {
+                let claim = |occupant: &Occupant| Claim {
+                    variables: states[occupant.state].variables().collect(),
+                    registers: occupant.registers,
+                    content: occupant.content,
+                };
+                let claims = inside.map(claim).collect_vec();
+                self.confine(&claims, union(&claims));
             }
         }
     }
@@ -66,25 +68,52 @@ impl Builder<'_> {
         (optional, saved)
     }
 
-    /// One row for each set that some variable is confined to, and one for all together.
-    fn limit(&mut self, held: &[(Variable, Registers)]) {
-        let sets = held.iter().map(|&(_, set)| set);
-        let all = sets.clone().fold(Registers::EMPTY, |all, set| all | set);
-        for room in sets.chain([all]).sorted().dedup() {
-            let confined = held.iter().filter(|(_, set)| set.is_subset(room));
-            self.confine(confined.map(|&(x, _)| x).collect(), room);
+    /// One row for each set that some value is confined to, and one for all together.
+    fn limit(&mut self, claims: &[Claim]) {
+        let sets = claims.iter().map(|claim| claim.registers);
+        for room in sets.chain([union(claims)]).sorted().dedup() {
+            self.confine(claims, room);
         }
     }
 
-    fn confine(&mut self, variables: Vec<Variable>, room: Registers) {
+    /// The variables that count equal values once.
+    fn count_once(&mut self, equal: &[&Claim]) -> SmallVec<[Variable; 4]> {
+        if let [only] = equal {
+            return only.variables.clone();
+        }
+        let variables = equal.iter().flat_map(|claim| &claim.variables);
+        let key = self.columns(variables);
+        let each = equal.iter().map(|claim| claim.variables.iter().sum());
+        let shared = self.shared.entry(key);
+        smallvec![*shared.or_insert_with(|| self.rows.shared(each.collect()))]
+    }
+
+    fn columns<'v>(&self, variables: impl Iterator<Item = &'v Variable>) -> Vec<usize> {
+        let columns = variables.map(|&variable| self.rows.model.position(variable));
+        columns.sorted().collect()
+    }
+
+    fn confine(&mut self, claims: &[Claim], room: Registers) {
         let (optional, saved) = self.optional_saves(room);
         let free = (room - optional).len();
-        let columns = variables
+        let confined = claims
             .iter()
-            .chain(&saved)
-            .map(|&variable| self.rows.model.position(variable));
-        if variables.len() > free && self.capacities.insert((columns.sorted().collect(), free)) {
+            .filter(|claim| claim.registers.is_subset(room));
+        let confined = confined.sorted_by_key(|claim| claim.content).collect_vec();
+        let groups = || confined.chunk_by(|a, b| a.content.is_some() && a.content == b.content);
+        if groups().count() <= free {
+            return;
+        }
+        let variables = groups()
+            .flat_map(|equal| self.count_once(equal))
+            .collect_vec();
+        let key = (self.columns(variables.iter().chain(&saved)), free);
+        if self.capacities.insert(key) {
             self.rows.capacity(&variables, free, &saved);
         }
     }
+}
+
+fn union(claims: &[Claim]) -> Registers {
+    (claims.iter()).fold(Registers::EMPTY, |all, claim| all | claim.registers)
 }

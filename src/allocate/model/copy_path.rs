@@ -89,10 +89,13 @@ impl<'a> Network<'a> {
         }
         for moment in &vars.moments {
             let mut members = Vec::new();
-            for &Occupant { state, registers } in
-                moment.iter().filter(|one| !steps[one.state].is_empty())
+            for &Occupant {
+                state,
+                registers,
+                content,
+            } in moment.iter().filter(|one| !steps[one.state].is_empty())
             {
-                members.push((components[state], state));
+                members.push((components[state], state, content));
                 let barred = related
                     .get(&components[state])
                     .map_or(Registers::EMPTY, |&set| set - registers);
@@ -102,8 +105,12 @@ impl<'a> Network<'a> {
             }
             members.sort_unstable();
             for related in members.chunk_by(|a, b| a.0 == b.0) {
-                for [&(_, earlier), &(_, later)] in related.iter().array_combinations() {
-                    rivals[later].insert(earlier);
+                for [&(_, earlier, ours), &(_, later, theirs)] in
+                    related.iter().array_combinations()
+                {
+                    if ours.is_none() || ours != theirs {
+                        rivals[later].insert(earlier);
+                    }
                 }
             }
         }

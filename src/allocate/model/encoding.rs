@@ -57,7 +57,10 @@ impl Observer<'_> {
             stored: self.timeline.is_stored(value),
             depth: self.depth,
         };
-        self.since_definition[value].push(state);
+        // One that has a constant need not have been in a register before its store.
+        if self.vars.states[state].constant.is_none() {
+            self.since_definition[value].push(state);
+        }
     }
 
     /// Looks at a value where a capacity row may count it.
@@ -119,16 +122,20 @@ impl Observer<'_> {
 
 /// What the allocation does in each state, and the registers that it writes.
 fn follow(vars: &Variables, allocation: &Allocation) -> (Vec<Stay>, Registers) {
-    let (function, registers) = (vars.function, vars.target.register_count());
+    let function = vars.function;
     let mut observer = Observer {
         vars,
-        timeline: Timeline::new(function, &vars.liveness, allocation, registers),
+        timeline: Timeline::new(vars, allocation),
         stays: vec![Stay::default(); vars.states.len()],
         current: vec![0; function.values.len()],
         since_definition: vec![Vec::new(); function.values.len()],
         depth: 0,
     };
     (0..function.blocks.len()).for_each(|block| observer.follow_block(block));
+    for (&(at, position), &state) in &vars.duplicates {
+        observer.stays[state].register = allocation.steps[at].operands[position].duplicate();
+        observer.stays[state].depth = function.blocks[function.block_of(at)].depth;
+    }
     // A constant can linger in a callee-saved register beyond the frame, but is not read there.
     let frame = frame_depth(vars, allocation);
     for stay in observer.stays.iter_mut().filter(|stay| stay.depth < frame) {
@@ -145,11 +152,12 @@ fn frame_depth(vars: &Variables, allocation: &Allocation) -> usize {
         let Step { moves, operands } = &allocation.steps[at];
         let placed = instruction.operands.iter().zip(operands);
         let mut free = placed.filter(|pair| !vars.function.values[pair.0.value].pinned);
-        free.any(|(_, &place)| place == Location::Memory || is_saved(place.register()))
-            || moves.iter().any(|shift| match shift {
-                Move::Load(..) | Move::Store(..) => true,
-                _ => is_saved(shift.source()) || is_saved(shift.destination()),
-            })
+        free.any(|(_, &place)| {
+            place == Location::Memory || is_saved(place.register()) || is_saved(place.named())
+        }) || moves.iter().any(|shift| match shift {
+            Move::Load(..) | Move::Store(..) => true,
+            _ => is_saved(shift.source()) || is_saved(shift.destination()),
+        })
     });
     uses.fold(vars.costs.innermost(), |least, (.., block)| {
         least.min(block.depth)

@@ -2,8 +2,8 @@
 
 use super::builder::{Builder, Cursor};
 use super::shape::Points;
-use super::state::{Occupant, Phase, Placed, Start, State, Stored};
-use crate::allocate::ir::surroundings::{Live, Surroundings};
+use super::state::{Moment, Occupant, Phase, Placed, Start, State, Stored};
+use crate::allocate::ir::surroundings::{Live, Phases, Surroundings};
 use crate::allocate::{Instruction, Operand, Origin, Registers, Role, Value};
 use good_lp::Expression;
 use itertools::Itertools;
@@ -31,7 +31,9 @@ impl Builder<'_> {
         let mut operands = instruction
             .reads()
             .filter(|operand| operand.value == live.value);
-        let demands = operands.clone().filter(|operand| !operand.foldable);
+        let demands = operands.clone().filter(|operand| {
+            !operand.foldable && (!operand.may_duplicate || self.vars.shape.exclusive)
+        });
         let class = function.values[live.value].class - around.barred(live.value).reading;
         let open = demands.fold(class, |open, operand| open & operand.allowed);
         // Only an operand can leave its register between the reads and the writes.
@@ -47,10 +49,14 @@ impl Builder<'_> {
         let (function, instruction) = (self.vars.function, &self.vars.function.instructions[at]);
         let ends_block = at + group.len() == function.blocks[self.block].instructions.end;
         let touched = group.iter().map(|member| self.vars.touched(member));
+        // The others must be able to make way for a constant that is repeated here.
+        let constants = self.vars.equalities[at].reading.constants();
+        let classes = constants.map(|(value, _)| function.values[value].class);
+        let touched = touched.chain(classes.map(|class| self.vars.target.bank_of(class)));
         let touched = touched.fold(Registers::EMPTY, |all, banks| all | banks);
         for &live in &around.live {
             let value = live.value;
-            let (class, points) = (function.values[value].class, self.points(value));
+            let (class, points) = (function.values[value].class, self.points(value, at));
             let is_read = instruction.reads().any(|operand| operand.value == value);
             let may_load = ends_block || points == Points::All || is_read;
             let is_touched = !(class & touched).is_empty();
@@ -72,9 +78,18 @@ impl Builder<'_> {
 
     fn add_instruction(&mut self, at: usize, around: &Surroundings) {
         let (function, instruction) = (self.vars.function, &self.vars.function.instructions[at]);
-        let reader = |&live: &Live| self.occupant(live.value, self.readable(at, around, live));
+        let reader = |&live: &Live| {
+            self.occupant(
+                live.value,
+                Phase::Read.at(at),
+                self.readable(at, around, live),
+            )
+        };
         let mut readers = around.live.iter().map(reader).collect_vec();
         let positions = 0..instruction.operands.len();
+        readers.extend(
+            (positions.clone()).filter_map(|position| self.add_duplicate(at, position, around)),
+        );
         let mut placed = positions
             .map(|position| self.add_operand(at, position))
             .collect_vec();
@@ -91,9 +106,13 @@ impl Builder<'_> {
                 _ => operand.allowed - around.busy.union(),
             };
             self.add_result(at, operand, registers, place);
-            writers.push(self.occupant(operand.value, registers));
+            let result = self.occupant(operand.value, Phase::Write.at(at), registers);
+            writers.push(result);
             if operand.role == Role::EarlyDef {
-                readers.push(self.occupant(operand.value, registers));
+                readers.push(Occupant {
+                    content: None,
+                    ..result
+                });
             }
         }
         self.add_capacities(&readers, self.vars.banks_counted_at(at));
@@ -102,9 +121,54 @@ impl Builder<'_> {
         self.add_operand_costs(at, &placed, around);
     }
 
-    fn occupant(&self, value: Value, registers: Registers) -> Occupant {
-        let state = self.cursors[value].state;
-        Occupant { state, registers }
+    fn occupant(
+        &self,
+        value: Value,
+        Moment { at, phase }: Moment,
+        registers: Registers,
+    ) -> Occupant {
+        let Phases { reading, writing } = &self.vars.equalities[at];
+        let known = if phase == Phase::Write {
+            writing
+        } else {
+            reading
+        };
+        Occupant {
+            state: self.cursors[value].state,
+            registers,
+            content: known.content(value),
+        }
+    }
+
+    /// The state of an operand's duplicate, if the value has a class that the operand refuses.
+    fn add_duplicate(
+        &mut self,
+        at: usize,
+        position: usize,
+        around: &Surroundings,
+    ) -> Option<Occupant> {
+        let operand = self.vars.function.instructions[at].operands[position];
+        operand.may_duplicate.then_some(())?;
+        let (value, shape) = (operand.value, &self.vars.shape);
+        let original = self.state(value).clone();
+        let is_refused = |class: usize| (shape.classes[class] & operand.allowed).is_empty();
+        (!shape.exclusive && original.classes().any(is_refused)).then_some(())?;
+        let registers = operand.allowed - around.busy.reading;
+        let duplicate = State {
+            start: Start::Duplicate,
+            registers,
+            held: self.new_holdings(&format!("d_{at}_{position}"), registers),
+            ..State::register()
+        };
+        let cost = self.vars.costs.copy(at, value, registers, registers);
+        self.rows.duplicate(&duplicate, &original, cost);
+        let state = self.add_state(value, duplicate);
+        self.vars.duplicates.insert((at, position), state);
+        Some(Occupant {
+            state,
+            registers,
+            content: None,
+        })
     }
 
     /// Where a value is now.
@@ -149,7 +213,9 @@ impl Builder<'_> {
         }
         if operand.role.reads() && !declaration.pinned {
             let state = &self.vars.states[self.cursors[operand.value].state];
-            self.rows.read(&placed);
+            let duplicate = self.vars.duplicates.get(&(at, position));
+            self.rows
+                .read(&placed, duplicate.map(|&state| &self.vars.states[state]));
             self.rows.fold(&placed, state);
         }
         placed
@@ -168,7 +234,7 @@ impl Builder<'_> {
             if is_read && !self.vars.shape.exclusive {
                 self.depart(value, Phase::Write.at(at), registers);
             }
-            self.occupant(value, registers)
+            self.occupant(value, Phase::Write.at(at), registers)
         };
         around.survivors().map(survivor).collect()
     }
@@ -192,6 +258,11 @@ impl Builder<'_> {
             held: self.new_x(value, moment, registers),
             parked: None,
             stored: placed.folded.map_or(unfolded, Stored::If),
+            constant: (self.vars.equalities[at].writing.constant(value)).filter(|_| {
+                self.vars
+                    .function
+                    .can_omit(&self.vars.function.instructions[at])
+            }),
         };
         if placed.folded.is_some() {
             self.rows.define(placed, &result);

@@ -18,6 +18,7 @@ mod operand_costs;
 mod rows;
 pub(super) mod shape;
 pub(super) mod split;
+mod splitting;
 pub(super) mod state;
 mod timeline;
 mod transition;

@@ -3,8 +3,8 @@
 use super::builder::Builder;
 use super::rows::CopyPlaces;
 use super::state::Placed;
+use crate::allocate::Registers;
 use crate::allocate::ir::surroundings::Surroundings;
-use crate::allocate::{Origin, Registers};
 use crate::core::Cost;
 use good_lp::Expression;
 use itertools::Itertools;
@@ -13,16 +13,10 @@ impl Builder<'_> {
     /// `placed` has the inputs as they are read, and the results as they are written.
     pub fn add_operand_costs(&mut self, at: usize, placed: &[Placed], around: &Surroundings) {
         let (function, instruction) = (self.vars.function, &self.vars.function.instructions[at]);
-        match (placed, &instruction.operands[..]) {
-            ([], _) => {}
-            ([result, source], _) if instruction.is_copy => {
-                self.add_copy(at, result, source, around)
-            }
-            ([result], [only])
-                if only.role.writes() && function.values[only.value].origin != Origin::Computed =>
-            {
-                self.add_definition(at, result);
-            }
+        match placed {
+            [] => {}
+            [result, source] if instruction.is_copy => self.add_copy(at, result, source, around),
+            [result] if function.can_omit(instruction) => self.add_definition(at, result),
             _ => self.note_work(|| 1.into()),
         }
         self.add_preferences(at, placed);
@@ -36,16 +30,21 @@ impl Builder<'_> {
         let operand = self.vars.function.instructions[at].operands[0];
         for class in result.classes() {
             let registers = self.vars.shape.classes[class] & operand.allowed;
-            let cost = self.vars.costs.definition(at, operand.value, registers);
+            let cost = self.vars.costs.definition(at, registers);
             self.rows.model.add_cost(&result.x(class), cost);
         }
-        self.note_work(|| result.y());
+        let cost = self.vars.costs.definition(at, Registers::EMPTY);
+        self.rows.model.add_cost(&result.f(), cost);
+        self.note_work(|| result.y() + result.f());
     }
 
     fn add_copy(&mut self, at: usize, result: &Placed, source: &Placed, around: &Surroundings) {
         let (function, instruction) = (self.vars.function, &self.vars.function.instructions[at]);
-        let is_rival = around.source_survives && function.pinned_copy(instruction).is_none();
-        let source_after = is_rival.then(|| self.place_of(instruction.operands[1].value));
+        let [to, from] = [0, 1].map(|position| instruction.operands[position].value);
+        let may_share = function.pinned_copy(instruction).is_some()
+            || self.vars.equalities[at].writing.holds(to, from);
+        let is_rival = around.source_survives && !may_share;
+        let source_after = is_rival.then(|| self.place_of(from));
         let copy = CopyPlaces {
             result,
             source,

@@ -42,7 +42,12 @@ impl Writer {
         self.charge("dear_load", cost, [dearer - before.y()]);
     }
 
-    /// So does a copy into a cheaper class, if the value has not come from one.
+    /// Where repeating a definition is dearer than a load, a value without a slot pays the difference.
+    pub fn repeat(&mut self, before: &State, after: &State, c: usize, cost: Cost) -> Expression {
+        self.charge_by_variable("repeat", cost, vec![after.x(c) - before.y() - after.m()])
+    }
+
+    /// A copy into a cheaper class costs a difference too, if the value has not come from one.
     pub fn dear_source(&mut self, cheaper: Expression, from_cheaper: Expression, cost: Cost) {
         self.charge("dear_source", cost, [cheaper - from_cheaper]);
     }
@@ -58,6 +63,14 @@ impl Writer {
         self.charge("store", cost, [after.m() - before.m()]);
     }
 
+    /// A value that can be had again may be nowhere, and must be in a register to be stored.
+    pub fn store_source(&mut self, before: &State, after: &State) {
+        (self.model).require(
+            "store_source",
+            constraint!(after.m() - before.m() <= before.y()),
+        );
+    }
+
     /// Where no move may stand, a value keeps its register or leaves it.
     pub fn stay(&mut self, before: &State, after: &State) {
         after.classes().for_each(|c| self.stay_in(before, after, c));
@@ -69,10 +82,19 @@ impl Writer {
             .require("stay", constraint!(after.x(c) <= before.x(c)));
     }
 
-    /// A read finds its value in an allowed register, or is folded.
-    pub fn read(&mut self, operand: &Placed) {
-        self.model
-            .require("read", constraint!(operand.y() + operand.f() >= 1));
+    /// A read finds its value in an allowed register, or a duplicate of it, or is folded.
+    pub fn read(&mut self, operand: &Placed, duplicate: Option<&State>) {
+        let duplicated = duplicate.map(State::y).unwrap_or_default();
+        self.model.require(
+            "read",
+            constraint!(operand.y() + duplicated + operand.f() >= 1),
+        );
+    }
+
+    /// A duplicate is a copy of a register.
+    pub fn duplicate(&mut self, duplicate: &State, original: &State, cost: Cost) {
+        self.model.add_cost(&duplicate.y(), cost);
+        (self.model).require("duplicate", constraint!(duplicate.y() <= original.y()));
     }
 
     /// A folded read needs the slot.
@@ -189,6 +211,14 @@ impl Writer {
         let [x, saved]: [Expression; 2] = [confined, saved].map(|all| all.iter().sum());
         self.model
             .require("capacity", constraint!(x <= free as f64 + saved));
+    }
+
+    /// Equal values count once in those rows, by a variable that is at least each of them.
+    pub fn shared(&mut self, each: Vec<Expression>) -> Variable {
+        let name = format!("shared_{}", self.model.columns.len());
+        let shared = self.model.fraction(name);
+        self.raise("shared", shared, each);
+        shared
     }
 
     /// Callee-saved registers that are alike are paid for in order, which only breaks symmetry.

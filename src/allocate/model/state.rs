@@ -1,6 +1,7 @@
 //! Where one value is between two of its points of decision, as variables.
 
-use crate::allocate::{Registers, Value};
+use crate::allocate::ir::equalities::Content;
+use crate::allocate::{Constant, Registers, Value};
 use good_lp::{Expression, Variable};
 use smallvec::SmallVec;
 
@@ -65,6 +66,8 @@ pub(crate) enum Start {
     Arrival { may_load: bool },
     /// Where the value may only leave its register.
     Departure,
+    /// As the duplicate that one operand reads. The value's own state goes on beside it.
+    Duplicate,
 }
 
 /// Where one value is, from one moment until its next state.
@@ -79,6 +82,8 @@ pub(crate) struct State {
     pub parked: Option<Variable>,
     /// `m`.
     pub stored: Stored,
+    /// The one of its definitions that it can be had again from.
+    pub constant: Option<Constant>,
 }
 
 impl State {
@@ -90,6 +95,7 @@ impl State {
             held: SmallVec::new(),
             parked: None,
             stored: Stored::No,
+            constant: None,
         }
     }
 
@@ -186,4 +192,6 @@ pub(crate) struct Link {
 pub(crate) struct Occupant {
     pub state: usize,
     pub registers: Registers,
+    /// Occupants with the same one can share a register.
+    pub content: Option<Content>,
 }

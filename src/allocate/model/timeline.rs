@@ -1,14 +1,21 @@
 //! What an allocation has in its registers and slots, from one moment to the next.
 
+use super::variables::Variables;
+use crate::allocate::ir::equalities::Equal;
 use crate::allocate::{
-    Allocation, Function, Liveness, Location, Move, Origin, Register, Registers, Role, Value,
+    Allocation, Equalities, Function, Liveness, Location, Move, Origin, Register, Registers, Role,
+    Value,
 };
+use smallvec::SmallVec;
+
+/// The equal values in one register, sorted.
+type Holders = SmallVec<[Value; 2]>;
 
 /// What holds on every path into a block.
 #[derive(Clone, PartialEq)]
 struct Entry {
     /// By register.
-    holders: Vec<Option<Value>>,
+    holders: Vec<Holders>,
     /// For each value that is live into the block, whether its slot is up to date.
     stored: Vec<bool>,
 }
@@ -16,7 +23,7 @@ struct Entry {
 impl Entry {
     fn meet(mut self, other: &Self) -> Self {
         for (ours, theirs) in self.holders.iter_mut().zip(&other.holders) {
-            *ours = ours.filter(|&value| Some(value) == *theirs);
+            ours.retain(|value| theirs.contains(value));
         }
         for (ours, theirs) in self.stored.iter_mut().zip(&other.stored) {
             *ours &= theirs;
@@ -29,11 +36,12 @@ impl Entry {
 pub(super) struct Timeline<'a> {
     function: &'a Function,
     liveness: &'a Liveness,
+    equalities: &'a Equalities,
     allocation: &'a Allocation,
     /// By block.
     entries: Vec<Option<Entry>>,
     /// By register.
-    holders: Vec<Option<Value>>,
+    holders: Vec<Holders>,
     /// By value: the register that it last entered, which it may have lost since.
     entered: Vec<Option<Register>>,
     /// By value.
@@ -43,18 +51,15 @@ pub(super) struct Timeline<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn new(
-        function: &'a Function,
-        liveness: &'a Liveness,
-        allocation: &'a Allocation,
-        register_count: usize,
-    ) -> Self {
+    pub fn new(vars: &'a Variables, allocation: &'a Allocation) -> Self {
+        let function = vars.function;
         let mut timeline = Self {
             function,
-            liveness,
+            liveness: &vars.liveness,
+            equalities: &vars.equalities,
             allocation,
             entries: vec![None; function.blocks.len()],
-            holders: vec![None; register_count],
+            holders: vec![Holders::new(); vars.target.register_count()],
             entered: vec![None; function.values.len()],
             stored: vec![false; function.values.len()],
             written: Registers::EMPTY,
@@ -98,8 +103,8 @@ impl<'a> Timeline<'a> {
         let entry = self.entries[block].as_ref();
         let entry = entry.expect("a predecessor comes first in reverse postorder");
         self.holders.clone_from(&entry.holders);
-        for (register, holder) in self.holders.iter().enumerate() {
-            if let Some(value) = *holder {
+        for (register, holders) in self.holders.iter().enumerate() {
+            for &value in holders {
                 self.entered[value] = Some(Register::new(register));
             }
         }
@@ -108,19 +113,27 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// Makes the moves before an instruction, and clears the registers of its early results.
+    /// Makes the moves before an instruction, and clears the registers of its early results and duplicates.
     pub fn run_moves(&mut self, at: usize) {
         let step = &self.allocation.steps[at];
         for &shift in &step.moves {
             match shift {
                 Move::Store(value, _) => self.stored[value] = true,
-                _ => self.put(shift.value(), shift.destination()),
+                _ => self.put(
+                    shift.value(),
+                    shift.destination(),
+                    &self.equalities[at].reading,
+                ),
             }
         }
         let operands = self.function.instructions[at].operands.iter();
         for (operand, location) in operands.zip(&step.operands) {
-            if let (Role::EarlyDef, Some(register)) = (operand.role, location.register()) {
-                self.holders[register] = None;
+            let early = location
+                .register()
+                .filter(|_| operand.role == Role::EarlyDef);
+            if let Some(register) = early.or(location.duplicate()) {
+                self.holders[register].clear();
+                self.written.insert(register);
             }
         }
     }
@@ -129,7 +142,7 @@ impl<'a> Timeline<'a> {
     pub fn run_instruction(&mut self, at: usize) {
         let instruction = &self.function.instructions[at];
         for register in instruction.clobbers.iter() {
-            self.holders[register] = None;
+            self.holders[register].clear();
         }
         let operands = instruction.operands.iter();
         let placed = operands.zip(&self.allocation.steps[at].operands);
@@ -137,20 +150,29 @@ impl<'a> Timeline<'a> {
         let shared = source.filter(|&(register, value)| self.register(value) == Some(register));
         for (operand, &location) in placed.filter(|(operand, _)| operand.role.writes()) {
             match shared.filter(|_| self.function.values[operand.value].pinned) {
-                Some((register, _)) => self.written.insert(register),
-                None => self.put(operand.value, location.register()),
+                Some((register, value)) => {
+                    self.holders[register].retain(|held| *held == value);
+                    self.written.insert(register);
+                }
+                None => self.put(
+                    operand.value,
+                    location.register(),
+                    &self.equalities[at].writing,
+                ),
             }
             self.stored[operand.value] = location == Location::Memory
                 || self.function.values[operand.value].origin == Origin::Argument;
         }
     }
 
-    fn put(&mut self, value: Value, register: Option<Register>) {
+    fn put(&mut self, value: Value, register: Option<Register>, equal: &Equal) {
         if let Some(left) = self.register(value) {
-            self.holders[left] = None;
+            self.holders[left].retain(|held| *held != value);
         }
         if let Some(register) = register {
-            self.holders[register] = Some(value);
+            self.holders[register].retain(|held| equal.holds(*held, value));
+            self.holders[register].push(value);
+            self.holders[register].sort_unstable();
             self.written = self.written | Registers::only(register);
         }
         self.entered[value] = register;
@@ -158,7 +180,7 @@ impl<'a> Timeline<'a> {
 
     /// The register that holds a value now.
     pub fn register(&self, value: Value) -> Option<Register> {
-        self.entered[value].filter(|&register| self.holders[register] == Some(value))
+        self.entered[value].filter(|&register| self.holders[register].contains(&value))
     }
 
     /// Whether a live value's slot is up to date now.

@@ -3,6 +3,7 @@
 use super::builder::{Builder, Cursor};
 use super::shape::Points;
 use super::state::{Moment, Phase, Start, State};
+use super::variables::Variables;
 use crate::allocate::{Origin, Registers, Value};
 use crate::core::Cost;
 use good_lp::Expression;
@@ -27,6 +28,7 @@ impl Builder<'_> {
             held: self.new_x(value, moment, registers),
             parked: None,
             stored: before.stored,
+            constant: self.constant(value, at),
         };
         self.offer_store(value, moment, &before, &mut after);
         let paid = self.charge_entry(value, at, &before, &after);
@@ -88,10 +90,21 @@ impl Builder<'_> {
 
     /// A load enters a class too, and has paid for that.
     fn charge_load(&mut self, value: Value, at: usize, before: &State, after: &State) {
+        let prices = |builder: &Self, class: usize| {
+            let Variables { costs, shape, .. } = &builder.vars;
+            let to = shape.classes[class] & after.registers;
+            let load = costs.fetch(at, value, to);
+            (
+                load,
+                after.constant.map_or(load, |own| costs.repeat(at, own, to)),
+            )
+        };
         let rest = |class: usize| {
-            let to = self.vars.shape.classes[class] & after.registers;
-            let fetch = self.vars.costs.fetch(at, value, to);
-            (fetch - self.copy_into(value, at, after, class), class)
+            let (load, repeat) = prices(self, class);
+            (
+                load.min(repeat) - self.copy_into(value, at, after, class),
+                class,
+            )
         };
         let rests: SmallVec<[_; 4]> = after.classes().map(rest).sorted().collect();
         let least = rests.first().map_or(0, |first| first.0);
@@ -99,7 +112,15 @@ impl Builder<'_> {
             let dearer = alike.iter().map(|&(_, class)| after.x(class)).sum();
             self.rows.dear_load(before, dearer, alike[0].0 - least);
         }
-        if self.vars.function.values[value].origin != Origin::Constant {
+        if after.constant.is_some() {
+            for class in after.classes() {
+                let (load, repeat) = prices(self, class);
+                if repeat > load {
+                    let repeated = self.rows.repeat(before, after, class, repeat - load);
+                    self.note_slot(|| after.x(class) - before.y() - &repeated);
+                }
+            }
+        } else if self.vars.function.values[value].origin != Origin::Constant {
             self.note_slot(|| after.y() - before.y());
         }
         self.rows.load(before, after, least);
@@ -129,13 +150,14 @@ impl Builder<'_> {
         let before = self.state(value).clone();
         let classes = before.classes().map(|class| self.vars.shape.classes[class]);
         let registers = registers & classes.fold(Registers::EMPTY, |all, class| all | class);
-        let parks = self.points(value) == Points::Own && self.has_choice(value);
+        let parks = self.points(value, moment.at) == Points::Own && self.has_choice(value);
         let mut after = State {
             start: Start::Departure,
             registers,
             held: self.new_x(value, moment, registers),
             parked: parks.then(|| self.new_w(value, moment)),
             stored: before.stored,
+            constant: self.constant(value, moment.at),
         };
         let has_gap =
             moment.phase == Phase::Read && !self.vars.function.instructions[moment.at].glued;
@@ -162,11 +184,14 @@ impl Builder<'_> {
 
     /// Gives the next state an m of its own, if the value may be stored here.
     fn offer_store(&mut self, value: Value, moment: Moment, before: &State, after: &mut State) {
-        let shape = &self.vars.shape;
-        if self.cursors[value].may_store || shape.exclusive || shape.points == Points::All {
+        let is_anywhere = self.vars.shape.exclusive || self.points(value, moment.at) == Points::All;
+        if self.cursors[value].may_store || is_anywhere {
             after.stored = self.new_m(value, moment, &after.held);
             let cost = self.vars.costs.store(moment.at, value);
             self.rows.store(before, after, cost);
+            if after.constant.is_some() {
+                self.rows.store_source(before, after);
+            }
             self.note_slot(|| after.m() - before.m());
             self.note_work(|| after.m() - before.m());
         }

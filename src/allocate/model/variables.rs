@@ -4,7 +4,9 @@ use super::shape::Shape;
 use super::state::{Change, Link, Moment, Occupant, Phase, State};
 use crate::allocate::cost::CostModel;
 use crate::allocate::ir::surroundings::Surroundings;
-use crate::allocate::{Function, Instruction, Liveness, Padding, Registers, Target, Value};
+use crate::allocate::{
+    Equalities, Function, Instruction, Liveness, Padding, Registers, Target, Value,
+};
 use good_lp::{Expression, Variable};
 use rustc_hash::FxHashMap;
 
@@ -40,6 +42,7 @@ pub struct Variables<'a> {
     pub(crate) costs: CostModel<'a>,
     pub(crate) shape: Shape,
     pub(crate) liveness: Liveness,
+    pub(crate) equalities: Equalities,
     /// By instruction.
     pub(crate) surroundings: Vec<Surroundings>,
     /// The first ones stand for the machine's registers.
@@ -48,6 +51,8 @@ pub struct Variables<'a> {
     pub(crate) changes: Vec<[Vec<Change>; 3]>,
     /// By instruction and operand.
     pub(crate) folds: FxHashMap<(usize, usize), Variable>,
+    /// By instruction and operand: the state of its duplicate.
+    pub(crate) duplicates: FxHashMap<(usize, usize), usize>,
     /// By class.
     pub(crate) saves: Vec<Saves>,
     /// By depth, but for the innermost: the frame stands there or further out.
@@ -59,7 +64,8 @@ pub struct Variables<'a> {
     pub(crate) surcharges: FxHashMap<(usize, usize), Expression>,
     /// Empty unless the shape [sees copies](Shape::sees_copies).
     pub(crate) links: Vec<Link>,
-    /// Sets of states that hold at one moment, and so have different registers. Empty like `links`.
+    /// Sets of states that hold at one moment, and so have different registers unless they are equal.
+    /// Empty like `links`.
     pub(crate) moments: Vec<Vec<Occupant>>,
     /// Sets of callee-saved registers that are alike, and so are paid for in order.
     pub(crate) paid_in_order: Vec<Registers>,
@@ -99,6 +105,14 @@ impl<'a> Variables<'a> {
         let banks = self.target.banks.iter();
         let banks = banks.filter(|&&bank| !(bank & used).is_empty());
         banks.fold(Registers::EMPTY, |all, &bank| all | bank)
+    }
+
+    /// The values that are equal to one of [`live(at)`](Self::live) as the instruction reads, and
+    /// so can be in its register.
+    pub fn equal(&self, value: Value, at: usize) -> Vec<Value> {
+        let is_equal =
+            |&other: &Value| other != value && self.equalities[at].reading.holds(value, other);
+        self.surroundings[at].values().filter(is_equal).collect()
     }
 
     /// The values that are live into the instruction at this position, without the pinned ones.

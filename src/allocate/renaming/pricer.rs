@@ -1,18 +1,19 @@
 //! What the webs' registers cost, as terms that each depend on a few of them.
 
-use super::webs::{Webs, locate};
+use super::webs::Webs;
 use crate::allocate::cost::CostModel;
-use crate::allocate::model::split::Use;
-use crate::allocate::{Function, Location, Origin, Register, Registers, Target, Value};
+use crate::allocate::model::split::{Site, Use};
+use crate::allocate::{Constant, Function, Operand, Origin, Register, Registers, Target, Value};
 use crate::coalesce::Node;
 use crate::core::Cost;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
 enum Term {
-    Instruction(usize, Vec<Result<Node, Location>>),
+    Instruction(usize, Vec<Site>),
     Carry(usize, Value, [Node; 2]),
     Fetch(usize, Value, Node),
+    Repeat(usize, Constant, Node),
     /// A block that is idle if the two nodes of each of its copies have one register.
     Jump(usize, Vec<[Node; 2]>),
 }
@@ -139,6 +140,10 @@ impl<'a> Pricer<'a> {
                             function.values[value].origin != Origin::Constant,
                         )
                     }
+                    Use::Repeat(_, constant, node) => {
+                        self.add_term([node], Term::Repeat(at, constant, node));
+                        (Some(node), false)
+                    }
                     Use::Carry(value, from, to) => {
                         self.add_term([from, to], Term::Carry(at, value, [from, to]));
                         copies.push([from, to]);
@@ -147,10 +152,12 @@ impl<'a> Pricer<'a> {
                     }
                     Use::Operand(place) => {
                         places.push(place);
-                        (place.ok(), place == Err(Location::Memory))
+                        (place.original().into_iter())
+                            .for_each(|from| lower(&mut self.frame.depths[from]));
+                        (place.node(), place == Site::Memory)
                     }
                 };
-                can_be_idle &= !matches!(used, Use::Store(..) | Use::Fetch(..));
+                can_be_idle &= !matches!(used, Use::Store(..) | Use::Fetch(..) | Use::Repeat(..));
                 named
                     .into_iter()
                     .for_each(|node| lower(&mut self.frame.depths[node]));
@@ -159,8 +166,8 @@ impl<'a> Pricer<'a> {
                 }
             }
             match (function.instructions[at].is_copy, &places[..]) {
-                (true, &[Ok(to), Ok(from)]) => copies.push([from, to]),
-                _ => can_be_idle &= places.iter().all(|&place| place == Err(Location::Omitted)),
+                (true, &[Site::Node(to), Site::Node(from)]) => copies.push([from, to]),
+                _ => can_be_idle &= places.iter().all(|&place| place == Site::Omitted),
             }
             self.add_instruction(at, places);
         }
@@ -171,23 +178,30 @@ impl<'a> Pricer<'a> {
     }
 
     /// Most instructions cost the same in all registers, and get no term.
-    fn add_instruction(&mut self, at: usize, places: Vec<Result<Node, Location>>) {
+    fn add_instruction(&mut self, at: usize, places: Vec<Site>) {
         let instruction = &self.function.instructions[at];
         for &input in instruction.surcharges.iter().flat_map(|each| &each.over) {
-            if let (Ok(result), Ok(input)) = (places[0], places[input]) {
+            if let (Site::Node(result), Site::Node(input)) = (places[0], places[input]) {
                 self.add_partners([result, input]);
             }
         }
-        let has_choosy_operand = instruction.operands.iter().any(|operand| {
-            let is_priced = self.costs.definition(at, operand.value, operand.allowed) > 0;
-            operand.preferred != operand.allowed || (operand.role.writes() && is_priced)
-        });
-        if has_choosy_operand
+        for &place in &places {
+            if let Site::Duplicate { from, to } = place {
+                self.add_partners([from, to]);
+            }
+        }
+        let is_choosy =
+            |operand: &Operand| operand.preferred != operand.allowed || operand.may_duplicate;
+        if instruction.operands.iter().any(is_choosy)
+            || self.costs.definition(at, Registers::EMPTY) > 0
             || instruction.is_copy
             || instruction.pair.is_some()
             || !instruction.surcharges.is_empty()
         {
-            let nodes = places.iter().flatten().copied().collect_vec();
+            let nodes = places
+                .iter()
+                .flat_map(|place| [place.original(), place.node()]);
+            let nodes = nodes.flatten().collect_vec();
             self.add_term(nodes, Term::Instruction(at, places));
         }
     }
@@ -197,13 +211,14 @@ impl<'a> Pricer<'a> {
         let are_apart = |&[u, v]: &[Node; 2]| self.registers[u] != self.registers[v];
         match *term {
             Term::Instruction(at, ref places) => {
-                let locations = places.iter().map(|&place| locate(place, &self.registers));
+                let locations = places.iter().map(|&place| place.locate(&self.registers));
                 (self.costs).instruction(at, &locations.collect::<SmallVec<[_; 8]>>())
             }
             Term::Carry(at, value, nodes @ [from, to]) => {
                 Cost::from(are_apart(&nodes)) * self.costs.copy(at, value, set(from), set(to))
             }
             Term::Fetch(at, value, node) => self.costs.fetch(at, value, set(node)),
+            Term::Repeat(at, constant, node) => self.costs.repeat(at, constant, set(node)),
             Term::Jump(block, ref copies) => {
                 Cost::from(copies.iter().any(are_apart)) * self.costs.jump(block)
             }

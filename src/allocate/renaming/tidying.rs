@@ -14,13 +14,15 @@ pub(super) fn tidy(mut chain: Chain, order: &[Register]) -> Vec<Register> {
         let old = chain.pricer.registers[node];
         let earlier = order.iter().take_while(|&&register| register != old);
         let open = earlier.filter(|&&register| webs.allowed(node).contains(register));
-        open.cartesian_product([Reach::Web, Reach::Register])
-            .any(|(&new, reach)| {
-                // Only a save makes it pay to move all webs of a register.
-                (reach == Reach::Web || chain.pricer.is_callee_saved(old))
-                    && chain.form(node, new, reach, || true)
-                    && chain.exchange(|change| change <= 0).is_some()
-            });
+        for (&new, reach) in open.cartesian_product([Reach::Web, Reach::Register]) {
+            // Only a save makes it pay to move all webs of a register.
+            if (reach == Reach::Web || chain.pricer.is_callee_saved(old))
+                && chain.form(node, new, reach, || true)
+                && chain.exchange(|change| change <= 0).is_some()
+            {
+                break;
+            }
+        }
         chain.is_settled[node] = true;
     }
     chain.pricer.registers

@@ -1,8 +1,10 @@
 //! An allocation as a graph. A web is a stretch over which one value stays in one register.
 
-use crate::allocate::model::split::{Split, Use};
+use crate::allocate::ir::equalities::Equal;
+use crate::allocate::model::split::{Site, Split, Use};
 use crate::allocate::{
-    Allocation, Function, Location, Move, Register, Registers, Role, Step, Target, Value,
+    Allocation, Equalities, Function, Location, Move, Needed, Register, Registers, Role, Step,
+    Target, Value,
 };
 use crate::coalesce::Node;
 use itertools::Itertools;
@@ -17,38 +19,10 @@ pub(super) struct Webs {
     pub movable: Vec<Node>,
 }
 
-/// By block: the values that are needed in registers at its start, with those registers.
-fn needed(function: &Function, allocation: &Allocation) -> Vec<BTreeMap<Value, Register>> {
-    let mut entries = vec![BTreeMap::new(); function.blocks.len()];
-    let (predecessors, mut pending) = (function.predecessors(), function.reverse_postorder());
-    while let Some(index) = pending.pop() {
-        let block = &function.blocks[index];
-        let after = block.successors.iter().flat_map(|&next| &entries[next]);
-        let mut held: BTreeMap<Value, Register> = after.map(|(&v, &r)| (v, r)).collect();
-        for at in block.positions().rev() {
-            let (instruction, step) = (&function.instructions[at], &allocation.steps[at]);
-            instruction
-                .writes()
-                .for_each(|result| _ = held.remove(&result.value));
-            let placed = instruction.operands.iter().zip(&step.operands);
-            let reads = placed.filter(|pair| pair.0.role.reads());
-            held.extend(reads.filter_map(|(input, from)| Some((input.value, from.register()?))));
-            let is_of_use =
-                |m: &&Move| m.destination().is_none() || held.remove(&m.value()).is_some();
-            let moves = step.moves.iter().filter(is_of_use).collect_vec();
-            held.extend(moves.iter().filter_map(|m| Some((m.value(), m.source()?))));
-        }
-        if entries[index] != held {
-            entries[index] = held;
-            pending.extend(&predecessors[index]);
-        }
-    }
-    entries
-}
-
 /// Goes through a block backwards.
 struct Walk<'a> {
     function: &'a Function,
+    equalities: &'a Equalities,
     split: Split,
     /// By node.
     registers: Vec<Register>,
@@ -73,66 +47,90 @@ impl Walk<'_> {
         node
     }
 
-    /// Keeps nodes that are written together apart, and apart from all that live on but `source`.
-    fn write(&mut self, nodes: &[Node], source: Option<Value>) {
-        let others = self.held.iter().filter(|pair| Some(*pair.0) != source);
-        for (index, &node) in nodes.iter().enumerate() {
-            let rivals = others.clone().map(|pair| pair.1).chain(&nodes[..index]);
-            (self.split.interferences).extend(rivals.map(|&rival| (node, rival)));
+    /// Keeps values that are written together apart, and apart from all that live on, unless they `may_share`.
+    fn write(&mut self, written: &[(Value, Node)], may_share: impl Fn(Value, Value) -> bool) {
+        let others = self.held.iter().map(|(&value, &node)| (value, node));
+        for (index, &(value, node)) in written.iter().enumerate() {
+            let all = others.clone().chain(written[..index].iter().copied());
+            let rivals = all.filter(|other| !may_share(value, other.0));
+            (self.split.interferences).extend(rivals.map(|rival| (node, rival.1)));
         }
     }
 
     fn add_instruction(&mut self, at: usize, step: &Step) {
-        let instruction = &self.function.instructions[at];
-        let mut places = step
-            .operands
-            .iter()
-            .map(|&location| Err(location))
-            .collect_vec();
+        let (instruction, equal) = (
+            &self.function.instructions[at],
+            &self.equalities[at].writing,
+        );
+        let mut sites = step.operands.iter().copied().map(Site::fixed).collect_vec();
         let in_registers = |does: fn(Role) -> bool| {
             let placed = instruction.operands.iter().zip(&step.operands).enumerate();
             let chosen = placed.filter(move |(_, pair)| does(pair.0.role));
-            chosen.filter_map(|(position, (operand, l))| Some((position, operand, l.register()?)))
+            chosen.filter_map(|(position, (o, l))| Some((position, o.value, l.register()?)))
         };
-        for (position, result, register) in in_registers(Role::writes) {
-            let node = self.held.remove(&result.value);
-            places[position] = Ok(node.unwrap_or_else(|| self.new_node(result.value, register)));
+        let mut results = Vec::new();
+        for (position, value, register) in in_registers(Role::writes) {
+            let node = self.held.remove(&value);
+            let node = node.unwrap_or_else(|| self.new_node(value, register));
+            sites[position] = Site::Node(node);
+            results.push((value, node));
         }
-        let may_share = self.function.pinned_copy(instruction).is_some();
-        let results = places.iter().flatten().copied().collect_vec();
-        self.write(&results, may_share.then(|| instruction.operands[1].value));
+        let source =
+            (self.function.pinned_copy(instruction)).map(|_| instruction.operands[1].value);
+        self.write(&results, |result, other| {
+            Some(other) == source || equal.holds(result, other)
+        });
         for &node in self.held.values() {
             self.split.allowed[node] = self.split.allowed[node] - instruction.clobbers;
         }
         for (position, tied, _) in in_registers(|role| role == Role::Tied) {
             self.held
-                .extend(places[position].map(|node| (tied.value, node)));
+                .extend(sites[position].node().map(|node| (tied, node)));
         }
         for (position, input, register) in in_registers(Role::reads) {
-            places[position] = Ok(self.read(input.value, register));
+            sites[position] = Site::Node(self.read(input, register));
         }
-        for (position, ..) in in_registers(|role| role == Role::EarlyDef) {
-            self.write(places[position].ok().as_slice(), None);
+        // What else takes a register while the inputs are read.
+        let mut early: Vec<Node> = Vec::new();
+        for (position, operand) in instruction.operands.iter().enumerate() {
+            let (node, original) = match (step.operands[position], sites[position]) {
+                (Location::Duplicate { to, .. }, Site::Node(from)) => {
+                    let to = self.new_node(operand.value, to);
+                    sites[position] = Site::Duplicate { from, to };
+                    (to, Some(from))
+                }
+                (_, Site::Node(node)) if operand.role == Role::EarlyDef => (node, None),
+                _ => continue,
+            };
+            let rivals = self
+                .held
+                .values()
+                .chain(&early)
+                .filter(|&&r| Some(r) != original);
+            (self.split.interferences).extend(rivals.map(|&rival| (node, rival)));
+            early.push(node);
         }
-        for (operand, place) in instruction.operands.iter().zip(places) {
-            if let Ok(node) = place {
+        for (operand, site) in instruction.operands.iter().zip(sites) {
+            if let Some(node) = site.node() {
                 self.split.allowed[node] = self.split.allowed[node] & operand.allowed;
             }
-            self.split.uses.push((at, Use::Operand(place)));
+            self.split.uses.push((at, Use::Operand(site)));
         }
     }
 
     /// A move into a register that nothing reads is left out.
     fn add_moves(&mut self, at: usize, moves: &[Move]) {
+        let equal: &Equal = &self.equalities[at].reading;
         let arriving = moves.iter().filter(|shift| shift.destination().is_some());
         let arriving =
-            arriving.filter_map(|shift| Some((shift, self.held.remove(&shift.value())?)));
-        let (shifts, nodes): (Vec<&Move>, Vec<Node>) = arriving.unzip();
-        self.write(&nodes, None);
-        for (shift, to) in shifts.into_iter().zip(nodes) {
-            let used = match (shift.value(), shift.source()) {
-                (value, Some(from)) => Use::Carry(value, self.read(value, from), to),
-                (value, None) => Use::Fetch(value, to),
+            arriving.filter_map(|shift| Some((shift, self.held.remove_entry(&shift.value())?)));
+        let (shifts, arrivals): (Vec<&Move>, Vec<_>) = arriving.unzip();
+        self.write(&arrivals, |one, other| equal.holds(one, other));
+        for (&shift, (value, to)) in shifts.into_iter().zip(arrivals) {
+            let used = match shift {
+                Move::Copy(_, from, _) => Use::Carry(value, self.read(value, from), to),
+                Move::Repeat(_, constant, _) => Use::Repeat(value, constant, to),
+                _ => Use::Fetch(value, to),
             };
             self.split.uses.push((at, used));
         }
@@ -163,14 +161,15 @@ impl Webs {
         let machine = Registers::all(target.register_count());
         let mut walk = Walk {
             function,
+            equalities: &Equalities::new(function),
             split: Split::blank(machine.len()),
             registers: machine.iter().collect(),
             held: BTreeMap::new(),
         };
-        let nodes = |held: BTreeMap<Value, Register>| -> BTreeMap<Value, Node> {
+        let nodes = |Needed(held)| -> BTreeMap<Value, Node> {
             (held.into_iter().map(|(v, r)| (v, walk.new_node(v, r)))).collect()
         };
-        let entries = needed(function, allocation)
+        let entries = Needed::at_entries(function, allocation)
             .into_iter()
             .map(nodes)
             .collect_vec();
@@ -223,14 +222,20 @@ impl Webs {
             Use::Store(value, node) => (at, Use::Store(value, root(node))),
             Use::Carry(value, from, to) => (at, Use::Carry(value, root(from), root(to))),
             Use::Fetch(value, node) => (at, Use::Fetch(value, root(node))),
-            Use::Operand(place) => (at, Use::Operand(place.map(root))),
+            Use::Repeat(value, constant, node) => (at, Use::Repeat(value, constant, root(node))),
+            Use::Operand(Site::Node(node)) => (at, Use::Operand(Site::Node(root(node)))),
+            Use::Operand(Site::Duplicate { from, to }) => {
+                let [from, to] = [from, to].map(root);
+                (at, Use::Operand(Site::Duplicate { from, to }))
+            }
+            Use::Operand(Site::Memory | Site::Omitted) => (at, used),
         })
     }
 
     /// The first instruction that has each web as an operand.
     pub fn first_operands(&self) -> HashMap<Node, usize> {
         let operands = self.uses().filter_map(|(at, used)| match used {
-            Use::Operand(Ok(node)) => Some((node, at)),
+            Use::Operand(site) => Some((site.node()?, at)),
             _ => None,
         });
         operands.into_grouping_map().min()
@@ -241,9 +246,4 @@ impl Webs {
         let nodes = (0..registers.len()).map(|node| self.split.root(Node::new(node)));
         (self.split).allocation(function, &nodes.map(|root| registers[root]).collect_vec())
     }
-}
-
-/// An operand's location, if each node has this register.
-pub(super) fn locate(place: Result<Node, Location>, registers: &[Register]) -> Location {
-    place.map_or_else(|fixed| fixed, |node| Location::Register(registers[node]))
 }

@@ -4,7 +4,9 @@ use super::emit::Input;
 use super::opcode::Opcode;
 use super::program::Program;
 use super::statement::Term;
-use crate::allocate::{Allocation, Location, Move, Operation, Origin, Role, Value};
+use crate::allocate::{
+    Allocation, Constant, Location, Move, Operand, Operation, Origin, Role, Value,
+};
 use crate::{Error, Result};
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -117,6 +119,8 @@ struct Processor<'a> {
     slots: Vec<i64>,
     /// What each constant's definition gives.
     constants: FxHashMap<Value, i64>,
+    /// The same for the values that have several definitions.
+    repeated: FxHashMap<Constant, i64>,
     pushed: VecDeque<i64>,
 }
 
@@ -125,12 +129,16 @@ impl<'a> Processor<'a> {
         let function = &program.function;
         let junk = |kind: &str, count| (0..count).map(|i: usize| noise((kind, i))).collect_vec();
         let mut slots = junk("slot", function.values.len());
-        let mut constants = FxHashMap::default();
+        let (mut constants, mut repeated) = (FxHashMap::default(), FxHashMap::default());
         for (instruction, code) in function.instructions.iter().zip(&program.code) {
-            for value in instruction.writes().map(|operand| operand.value) {
+            for &Operand {
+                value, constant, ..
+            } in instruction.writes()
+            {
                 match (function.values[value].origin, code.inputs.first()) {
                     (Origin::Argument, Some(&Input::Argument(i))) => slots[value] = arguments[i],
                     (Origin::Constant, Some(&Input::Number(n))) => _ = constants.insert(value, n),
+                    (_, Some(&Input::Number(n))) => repeated.extend(constant.map(|own| (own, n))),
                     _ => {}
                 }
             }
@@ -142,6 +150,7 @@ impl<'a> Processor<'a> {
             registers: junk("register", program.target().register_count()),
             slots,
             constants,
+            repeated,
             pushed: VecDeque::new(),
         }
     }
@@ -158,12 +167,15 @@ impl<'a> Processor<'a> {
             Operation::Move(Move::Rematerialize(value, to)) => {
                 self.registers[to] = self.constants.get(&value).copied().unwrap_or(self.junk());
             }
+            Operation::Move(Move::Repeat(_, constant, to)) => {
+                self.registers[to] = self.repeated.get(&constant).copied().unwrap_or(self.junk());
+            }
             Operation::Swap([(_, a), (_, b)]) => self.registers.swap(a.index(), b.index()),
         }
     }
 
     fn cell(&mut self, value: Value, location: Location) -> &mut i64 {
-        match location.register() {
+        match location.named() {
             Some(register) => &mut self.registers[register],
             None => &mut self.slots[value],
         }

@@ -40,7 +40,7 @@ impl Listing<'_> {
             Move::Store(..) => (&from, "store"),
             Move::Copy(..) => (&from, "copy"),
             Move::Load(..) => (&from, "load"),
-            Move::Rematerialize(..) => (name(value), "rematerialize"),
+            Move::Rematerialize(..) | Move::Repeat(..) => (name(value), "rematerialize"),
         };
         (
             format!("{to} = {from}"),
@@ -81,9 +81,7 @@ impl Listing<'_> {
                     || instruction.is_copy && places[0] == places[1];
                 let code = match vanishes {
                     true => String::new(),
-                    false => {
-                        self.instruction_text(at, |i| self.place(value(i), places[i].register()))
-                    }
+                    false => self.instruction_text(at, |i| self.place(value(i), places[i].named())),
                 };
                 let origin = self.instruction_text(at, |i| function.values[value(i)].name.clone());
                 text += &line((code, origin));

@@ -5,7 +5,7 @@ use super::emit::{Code, Emitter, Input};
 use super::opcode::Opcode;
 use super::parse::{Fault, Source};
 use super::statement::Statement;
-use crate::allocate::{Block, Function, Origin, Value};
+use crate::allocate::{Block, Function, Operand, Origin, Role, Value};
 use itertools::Itertools;
 
 impl Source {
@@ -106,20 +106,30 @@ impl Lowering<'_> {
     }
 }
 
-/// Marks the constants and the stack arguments that nothing else writes.
+/// Marks the constants and the stack arguments: a value that nothing else writes, or one definition.
 fn mark_origins(function: &mut Function, code: &[Code]) {
     let results = function.instructions.iter().flat_map(|each| each.writes());
     let definitions = results.counts_by(|operand| operand.value);
-    for (instruction, code) in function.instructions.iter().zip(code) {
+    for (at, code) in code.iter().enumerate() {
         let origin = match (code.opcode, code.inputs.as_slice()) {
             (Opcode::Const | Opcode::Copy, [Input::Number(_)]) => Origin::Constant,
             (Opcode::Receive, _) => Origin::Argument,
             _ => continue,
         };
-        let value = instruction.operands[0].value;
+        let instruction = &function.instructions[at];
+        let Operand {
+            value,
+            role,
+            allowed,
+            ..
+        } = instruction.operands[0];
         let declaration = &mut function.values[value];
-        if definitions[&value] == 1 && !declaration.pinned && instruction.clobbers.is_empty() {
+        if declaration.pinned || !instruction.clobbers.is_empty() {
+            continue;
+        } else if definitions[&value] == 1 {
             declaration.origin = origin;
+        } else if (origin, role, allowed) == (Origin::Constant, Role::Def, declaration.class) {
+            function.add_constant(at);
         }
     }
 }
@@ -152,5 +162,6 @@ pub(super) fn lower(
     function.set_frequencies(&lowering.frequencies, &conventions.target);
     mark_origins(&mut function, &code);
     (function.validate()).map_err(|(at, why)| (code[at].line, why))?;
+    function.widen_moves(|_| true);
     Ok((function, code))
 }

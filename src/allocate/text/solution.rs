@@ -1,7 +1,9 @@
 //! Allocations as text. docs/functions.md describes the format.
 
 use super::parse::{Fault, Header, after, lines};
-use crate::allocate::{Allocation, Function, Location, Move, Register, Step, Target, Value};
+use crate::allocate::{
+    Allocation, Constant, Function, Location, Move, Register, Step, Target, Value,
+};
 use crate::{Error, Result};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -40,18 +42,30 @@ impl<'a> Solution<'a> {
                     Move::Copy(..) => "copy",
                     Move::Load(..) => "load",
                     Move::Rematerialize(..) => "rematerialize",
+                    Move::Repeat(..) => "repeat",
                 };
                 let registers = shift.source().into_iter().chain(shift.destination());
                 let registers = registers.map(|r| target.register_name(r)).format(" ");
                 let name = &function.values[shift.value()].name;
-                let _ = writeln!(text, "  {verb} {name} {registers}");
+                let _ = match shift {
+                    Move::Repeat(_, constant, _) => {
+                        writeln!(text, "  {verb} {name} {constant} {registers}")
+                    }
+                    _ => writeln!(text, "  {verb} {name} {registers}"),
+                };
             }
             let _ = write!(text, "{at}:");
-            text.extend(step.operands.iter().flat_map(|location| match *location {
-                Location::Register(register) => [" ", target.register_name(register)],
-                Location::Memory => [" ", "memory"],
-                Location::Omitted => [" ", "omitted"],
-            }));
+            for &location in &step.operands {
+                let name = |register| target.register_name(register);
+                let _ = match location {
+                    Location::Register(register) => write!(text, " {}", name(register)),
+                    Location::Memory => write!(text, " memory"),
+                    Location::Omitted => write!(text, " omitted"),
+                    Location::Duplicate { from, to } => {
+                        write!(text, " {}>{}", name(from), name(to))
+                    }
+                };
+            }
             text.push('\n');
         }
         text
@@ -142,15 +156,31 @@ impl Reader<'_> {
             ["copy", name, from, to] => Move::Copy(value(name)?, register(from)?, register(to)?),
             ["load", name, to] => Move::Load(value(name)?, register(to)?),
             ["rematerialize", name, to] => Move::Rematerialize(value(name)?, register(to)?),
+            ["repeat", name, number, to] => {
+                let known = number
+                    .parse()
+                    .ok()
+                    .filter(|&n| n < self.function.constants.len());
+                let unknown = || format!("`{number}` is no constant of {}", self.function.name);
+                Move::Repeat(
+                    value(name)?,
+                    Constant::new(known.ok_or_else(unknown)?),
+                    register(to)?,
+                )
+            }
             _ => return Err("expected a move such as `load x r0`, or `NUMBER: LOCATIONS`".into()),
         })
     }
 
     fn locations(&self, at: usize, number: &str, words: &str) -> Result<Vec<Location>, String> {
-        let location = |word| match word {
-            "memory" => Ok(Location::Memory),
-            "omitted" => Ok(Location::Omitted),
-            name => self.register(name).map(Location::Register),
+        let location = |word: &str| match (word, word.split_once('>')) {
+            ("memory", _) => Ok(Location::Memory),
+            ("omitted", _) => Ok(Location::Omitted),
+            (_, Some((from, to))) if self.target.register(word).is_none() => {
+                let (from, to) = (self.register(from)?, self.register(to)?);
+                Ok(Location::Duplicate { from, to })
+            }
+            _ => self.register(word).map(Location::Register),
         };
         let locations: Vec<_> = words.split_whitespace().map(location).try_collect()?;
         match self.function.instructions.get(at).map(|i| i.operands.len()) {

@@ -6,6 +6,7 @@
 //! What these instructions force costs the same in every allocation.
 
 use super::needs::{Fixed, Needs};
+use crate::allocate::ir::equalities::Equal;
 use crate::allocate::{
     Allocation, Block, Frame, Function, Instruction, Location, Move, Operand, Origin, Register,
     Registers, Role, Step, Target, Value,
@@ -137,7 +138,7 @@ fn exits(fixed: &Fixed, inside: &[bool], pieces: &[Piece]) -> Vec<Exit> {
 /// The registers that an allocation has paid for, or need not.
 fn usable(allocation: &Allocation, target: &Target) -> Registers {
     let named = allocation.steps.iter().flat_map(|step| {
-        let operands = step.operands.iter().filter_map(|place| place.register());
+        let operands = step.operands.iter().filter_map(|place| place.named());
         operands.chain(step.moves.iter().filter_map(|shift| shift.destination()))
     });
     (Registers::all(target.register_count()) - target.callee_saved) | named.collect()
@@ -171,24 +172,26 @@ impl Cutter<'_> {
         self.push(instruction, Step { moves, operands })
     }
 
-    /// Adds an instruction with one operand, which needs no register.
-    fn push_unplaced(&mut self, value: Value, role: Role) {
-        let is_folded = self.origin(value) == Origin::Computed;
+    /// Adds an instruction with one operand, which is folded or omitted.
+    fn push_unplaced(&mut self, value: Value, role: Role, location: Location) -> usize {
         let operand = Operand {
-            foldable: is_folded,
+            foldable: location == Location::Memory,
             ..Operand::new(value, role, self.cutout.function.values[value].class)
         };
         let instruction = Instruction {
             operands: vec![operand],
             ..Instruction::default()
         };
-        let location = if is_folded {
-            Location::Memory
-        } else {
-            Location::Omitted
-        };
         let (moves, operands) = (Vec::new(), vec![location]);
-        self.push(instruction, Step { moves, operands });
+        self.push(instruction, Step { moves, operands })
+    }
+
+    /// Gives the results of an added instruction the constants that they have at an entry.
+    fn state_constants(&mut self, at: usize, known: &Equal) {
+        let operands = self.cutout.function.instructions[at].operands.iter_mut();
+        for result in operands.filter(|operand| operand.role.writes()) {
+            result.constant = known.constant(result.value);
+        }
     }
 
     /// Adds an instruction with these values in these registers, and returns its position.
@@ -266,36 +269,31 @@ impl Cutter<'_> {
 
     /// Adds a block that puts the entry's values in their slots, and one that has them in their
     /// registers too.
-    fn enter(&mut self, needs: &Needs) {
+    fn enter(&mut self, needs: &Needs, known: &Equal) {
         let stored = self.stored(needs);
-        stored
-            .iter()
-            .for_each(|&value| self.push_unplaced(value, Role::Def));
+        for &value in &stored {
+            let at = self.push_unplaced(value, Role::Def, Location::Memory);
+            self.state_constants(at, known);
+        }
         self.push_clobber(self.all, Vec::new());
+        let copies = self.fixed.sharers(needs);
+        let own = needs.registers.iter().copied();
+        let own = own.filter(|held| copies.iter().all(|copy| copy[0] != *held));
         let is_fetched = |value| stored.contains(&value) || self.origin(value) != Origin::Computed;
-        let fetched = needs.registers.iter().filter(|held| is_fetched(held.0));
-        let fetches = fetched.map(|&(value, to)| Move::fetch(&self.cutout.function, value, to));
+        let fetched = own.clone().filter(|held| is_fetched(held.0));
+        let fetches = fetched.map(|(value, to)| Move::fetch(&self.cutout.function, value, to));
         let fetches = fetches.collect_vec();
         let block = self.close(1, fetches.clone());
         self.successors(0).push(block);
 
-        // A pinned value that shares its register is a copy of the other one.
-        let is_pinned = |value: Value| self.fixed.function.values[value].pinned;
-        let source = |&(value, register): &(Value, Register)| {
-            let mut others = needs.registers.iter().filter(|other| other.0 != value);
-            others
-                .find(|other| other.1 == register && is_pinned(value))
-                .copied()
-        };
-        let copies = (needs.registers.iter())
-            .filter_map(|held| Some([*held, source(held)?]))
-            .collect_vec();
+        for (value, _) in known.constants() {
+            let is_held = needs.registers.iter().any(|held| held.0 == value);
+            if self.values.contains(&value) && !is_held && !stored.contains(&value) {
+                let at = self.push_unplaced(value, Role::Def, Location::Omitted);
+                self.state_constants(at, known);
+            }
+        }
         let taken: Registers = needs.registers.iter().map(|held| held.1).collect();
-        let own = needs
-            .registers
-            .iter()
-            .copied()
-            .filter(|held| source(held).is_none());
         let others = (self.all - taken)
             .iter()
             .map(|free| (self.fillers[free], free));
@@ -305,7 +303,8 @@ impl Cutter<'_> {
             false => Role::EarlyDef,
         };
         // At a clobber, a relaxation has to decide about every value.
-        self.push_held(&held, role, self.all - taken);
+        let at = self.push_held(&held, role, self.all - taken);
+        self.state_constants(at, known);
         for copy in copies {
             let role = |value| {
                 if value == copy[0].0 {
@@ -315,7 +314,8 @@ impl Cutter<'_> {
                 }
             };
             let at = self.push_held(&copy, role, Registers::EMPTY);
-            self.cutout.function.instructions[at].is_copy = true;
+            let instruction = &mut self.cutout.function.instructions[at];
+            (instruction.is_copy, instruction.equates) = (true, known.holds(copy[0].0, copy[1].0));
         }
         self.close(self.prohibitive, Vec::new());
     }
@@ -323,7 +323,7 @@ impl Cutter<'_> {
     /// Leaves the piece's own block open.
     fn add_piece(&mut self, piece: &Piece) {
         if let Some(needs) = &piece.entry {
-            self.enter(needs);
+            self.enter(needs, &self.fixed.equalities[piece.positions.start].reading);
         }
         for at in piece.positions.clone() {
             let mut instruction = self.fixed.function.instructions[at].clone();
@@ -351,7 +351,7 @@ impl Cutter<'_> {
         self.push_clobber(self.all, Vec::new());
         self.close(self.prohibitive, Vec::new());
         for value in self.stored(&exit.needs) {
-            self.push_unplaced(value, Role::Use);
+            self.push_unplaced(value, Role::Use, Location::Memory);
         }
         let last = self.close(1, Vec::new());
         self.successors(last).clear();
@@ -375,7 +375,19 @@ impl Cutter<'_> {
             let Some(needs) = &mut piece.entry else {
                 continue;
             };
-            for &(value, _) in &needs.registers {
+            let known = &self.fixed.equalities[piece.positions.start].reading;
+            let copies = self
+                .fixed
+                .sharers(needs)
+                .into_iter()
+                .map(|copy| copy[0].0)
+                .collect_vec();
+            unstored.extend(known.constants().map(|pair| pair.0).chain(copies.clone()));
+            for &(value, _) in needs
+                .registers
+                .iter()
+                .filter(|held| !copies.contains(&held.0))
+            {
                 let is_stored = tellers
                     .entry(value)
                     .or_insert_with(|| self.fixed.stays_stored(value, is_open));
@@ -398,7 +410,7 @@ impl Cutter<'_> {
         let whole = self.fixed.function;
         for value in self.values.clone() {
             if self.origin(value) != Origin::Computed {
-                self.push_unplaced(value, Role::Def);
+                self.push_unplaced(value, Role::Def, Location::Omitted);
             }
         }
         self.push_clobber(self.all, Vec::new());

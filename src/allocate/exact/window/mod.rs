@@ -79,7 +79,12 @@ impl<'a> Windows<'a> {
         let session =
             Session::new(left.min(SESSION_FACTOR * self.seconds)).with_seed(self.task.session.seed);
         let own = Task::new(&cutout.function, self.task.target, &session);
-        let before = own.offer(cutout.allocation.clone())?;
+        // An entry states that two values are equal only if they are in one register there.
+        let Ok(before) = own.offer(cutout.allocation.clone()) else {
+            self.task
+                .trace(|| "a window relies on what its entries do not state".into());
+            return Ok(None);
+        };
         own.raise_bound(Bound::ZERO);
         let shape = self.kinds[0].shape.clone();
         let mut solve = Solve::start(self.settings, &own, shape, Purpose::Proof)?;

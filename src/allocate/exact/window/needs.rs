@@ -1,7 +1,7 @@
 //! What the rest of an allocation relies on at each point: values in registers, and in slots.
 
 use crate::allocate::{
-    Allocation, Block, Function, Instruction, Location, Move, Register, Step, Value,
+    Allocation, Block, Equalities, Function, Instruction, Location, Move, Register, Step, Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -30,16 +30,17 @@ impl Needs {
         }
         let placed = instruction.operands.iter().zip(&step.operands);
         for (operand, location) in placed.filter(|pair| pair.0.role.reads()) {
-            match *location {
-                Location::Register(register) => self.add(operand.value, register),
-                _ => drop(self.slots.insert(operand.value)),
+            match location.register() {
+                Some(register) => self.add(operand.value, register),
+                None => drop(self.slots.insert(operand.value)),
             }
         }
     }
 
     fn undo_moves(&mut self, moves: &[Move]) {
-        let is_written = |register| moves.iter().any(|m| m.destination() == Some(register));
-        self.registers.retain(|held| !is_written(held.1));
+        let arrives =
+            |value| (moves.iter()).any(|m| m.value() == value && m.destination().is_some());
+        self.registers.retain(|held| !arrives(held.0));
         let loads = moves.iter().filter(|shift| matches!(shift, Move::Load(..)));
         self.slots.extend(loads.map(|shift| shift.value()));
         for &shift in moves {
@@ -58,6 +59,7 @@ pub(super) struct Fixed<'a> {
     pub function: &'a Function,
     pub allocation: Allocation,
     pub predecessors: Vec<Vec<usize>>,
+    pub equalities: Equalities,
     /// By block: the needs at its start.
     starts: Vec<Needs>,
 }
@@ -68,6 +70,7 @@ impl<'a> Fixed<'a> {
             function,
             allocation,
             predecessors: function.predecessors(),
+            equalities: Equalities::new(function),
             starts: vec![Needs::default(); function.blocks.len()],
         };
         let mut is_pending = vec![true; function.blocks.len()];
@@ -109,6 +112,23 @@ impl<'a> Fixed<'a> {
         let mut needs = self.after_moves(block, at);
         needs.undo_moves(&self.allocation.steps[at].moves);
         needs
+    }
+
+    /// Each value that shares its register, with the one that it can be a copy of: one that is not
+    /// pinned, and if possible one whose slot is needed.
+    pub fn sharers(&self, needs: &Needs) -> Vec<[(Value, Register); 2]> {
+        let rank = |held: &&(Value, Register)| {
+            (
+                self.function.values[held.0].pinned,
+                !needs.slots.contains(&held.0),
+            )
+        };
+        let source = |held: &(Value, Register)| {
+            let beside = needs.registers.iter().filter(|other| other.1 == held.1);
+            let first = beside.min_by_key(rank).filter(|&first| first != held)?;
+            Some([*held, *first])
+        };
+        needs.registers.iter().filter_map(source).collect()
     }
 
     /// Tells of a block and a position in it whether a live value's slot is up to date before the

@@ -6,10 +6,8 @@
 use crate::allocate::cost::CostModel;
 use crate::allocate::heuristics::{phis, spills};
 use crate::allocate::ir::surroundings::Surroundings;
-use crate::allocate::model::split::{Split, Use};
-use crate::allocate::{
-    Block, Function, Instruction, Location, Register, Registers, Role, Task, Value,
-};
+use crate::allocate::model::split::{Site, Split, Use};
+use crate::allocate::{Block, Function, Instruction, Registers, Role, Task, Value};
 use crate::coalesce::{Affinity, Node};
 use itertools::Itertools;
 
@@ -33,8 +31,6 @@ struct Walk<'a> {
     /// Each φ with one of its inputs.
     inputs: Vec<(u32, u32)>,
 }
-
-type Place = Result<Node, Location>;
 
 impl Walk<'_> {
     fn add_node(&mut self, owner: Option<Value>, allowed: Registers) -> Node {
@@ -120,32 +116,28 @@ impl Walk<'_> {
         }
     }
 
-    fn places(&mut self, at: usize) -> Vec<Place> {
+    fn places(&mut self, at: usize) -> Vec<Site> {
         let function = self.task.function;
         let instruction = &function.instructions[at];
-        let mut places: Vec<Place> = Vec::new();
+        let mut places: Vec<Site> = Vec::new();
         for (position, operand) in instruction.operands.iter().enumerate() {
             let (value, is_spilled) = (operand.value, self.spilled[operand.value]);
             let held = self
                 .held
                 .iter()
                 .find(|pair| pair.0 == value && operand.role.reads());
-            let may_fold = !places.contains(&Err(Location::Memory));
+            let may_fold = !places.contains(&Site::Memory);
             places.push(if function.values[value].pinned {
-                operand
-                    .allowed
-                    .first()
-                    .map(Register::register)
-                    .ok_or(Location::Omitted)
+                (operand.allowed.first()).map_or(Site::Omitted, |own| Site::Node(own.register()))
             } else if let Some(&(_, node)) = held {
-                Ok(node)
+                Site::Node(node)
             } else if let Some(twin) = spills::twin(instruction, position) {
                 places[twin]
             } else if is_spilled
                 && let Some(location) =
                     spills::without_register(function, instruction, position, may_fold)
             {
-                Err(location)
+                Site::fixed(location)
             } else {
                 let node = self.add_node((!is_spilled).then_some(value), operand.allowed);
                 self.ssa.split.uses.extend(
@@ -154,7 +146,7 @@ impl Walk<'_> {
                         .reads()
                         .then_some((at, Use::Fetch(value, node))),
                 );
-                Ok(node)
+                Site::Node(node)
             });
         }
         places
@@ -170,7 +162,7 @@ impl Walk<'_> {
             .zip(&places)
             .filter(|pair| !function.values[pair.0.value].pinned);
         let operands = operands
-            .filter_map(|(operand, place)| Some((operand, place.ok()?)))
+            .filter_map(|(operand, place)| Some((operand, place.node()?)))
             .collect_vec();
         let mut reading = self.held_nodes();
         for &(operand, node) in &operands {
