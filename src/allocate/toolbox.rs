@@ -1,7 +1,7 @@
 //! The plug-ins that a method for functions can name in its options.
 
 use super::Cut;
-use super::model::copy_path::built_in_cuts;
+use super::model::built_in_cuts;
 use crate::coalesce::{self, Coalescer};
 use crate::core::Options;
 use crate::core::catalog::{Catalog, Named};

@@ -1,6 +1,7 @@
 //! The cutting-plane loop: solve the relaxation, separate, add the most violated rows, repeat.
 
 use super::audit::Witness;
+use super::gains::Gains;
 use super::lemmas::Lemmas;
 use super::{Ending, Model, Relaxation, Relaxer, Row, Scope, SolverKind};
 use crate::core::{Cost, CutLog, Deadline, Result, Session};
@@ -56,6 +57,8 @@ pub(crate) struct CuttingPlanes {
     pub scope: Scope,
     pub relaxer: Relaxer,
     pub log: CutLog,
+    /// If it is there, the search learns from it where to branch.
+    pub gains: Option<Gains>,
     first_cut: usize,
     /// A collision only loses a cut, so hashes are enough.
     seen: FxHashSet<u64>,
@@ -73,6 +76,7 @@ impl CuttingPlanes {
             scope: Scope::default(),
             relaxer,
             log: CutLog::default(),
+            gains: None,
             seen: FxHashSet::default(),
         }
     }

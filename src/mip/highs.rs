@@ -30,8 +30,9 @@ fn cost_scale(model: &Model) -> f64 {
 fn load_columns(model: &Model, integral: bool) -> Result<highs::Model> {
     let scale = if integral { 1.0 } else { cost_scale(model) };
     let mut problem = RowProblem::new();
-    for column in &model.columns {
-        problem.add_column_with_integrality(column.cost / scale, 0..=1, integral && column.integer);
+    for (column, nudged) in model.columns.iter().zip(model.tie_breaking_costs()) {
+        let cost = if integral { column.cost } else { nudged };
+        problem.add_column_with_integrality(cost / scale, 0..=1, integral && column.integer);
     }
     let mut solver = highs::Model::try_new(problem).map_err(failure)?;
     // Parts run in parallel instead; HiGHS's branch and bound is sequential anyway.

@@ -10,6 +10,7 @@ pub(crate) mod cutting;
 mod duality;
 pub(crate) mod export;
 pub(crate) mod first_order;
+pub(crate) mod gains;
 mod highs;
 mod lemmas;
 mod model;
@@ -25,3 +26,6 @@ pub use model::{Column, Model, Row};
 pub(crate) use relaxation::{Ending, Relaxation, Relaxer};
 pub use solver::{Branching, Effort, Event, Relaxed, Scope, Searched, Solver};
 pub(crate) use solvers::SolverKind;
+pub(crate) fn x(n: &str) -> bool {
+    std::env::var_os(n).is_some()
+}

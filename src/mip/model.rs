@@ -71,6 +71,8 @@ pub struct Model {
     pub(crate) constant: Cost,
     /// The columns that regopt's search branches on before all others, in this order.
     pub(crate) deciding: Vec<usize>,
+    /// The columns that a relaxation should leave at 0 where that costs nothing.
+    pub(crate) shunned: Vec<usize>,
 }
 
 impl Model {
@@ -103,6 +105,19 @@ impl Model {
     /// Has the search branch on these first, because the relaxation is weak while they are open.
     pub(crate) fn decide_first(&mut self, variables: &[Variable]) {
         (self.deciding).extend(variables.iter().map(|variable| self.positions[variable]));
+    }
+
+    /// Breaks ties against a variable.
+    pub(crate) fn shun(&mut self, variable: Variable) {
+        self.shunned.push(self.positions[&variable]);
+    }
+
+    /// The costs for a relaxation. All that is added for shunned columns is lost in rounding its bound up.
+    pub(super) fn tie_breaking_costs(&self) -> Vec<f64> {
+        let mut costs: Vec<f64> = self.columns.iter().map(|column| column.cost).collect();
+        let nudge = 0.25 / self.shunned.len() as f64;
+        (self.shunned.iter()).for_each(|&column| costs[column] += nudge);
+        costs
     }
 
     fn add_column(&mut self, name: String, cost: Cost, integer: bool) -> Variable {

@@ -64,6 +64,8 @@ struct Open {
     bound: Reverse<Cost>,
     depth: usize,
     fixings: Vec<(usize, bool)>,
+    /// The bits of its parent's relaxed optimum.
+    parent: u64,
 }
 
 /// What is left of a search, which can go on from there while its model only gains rows.
@@ -88,8 +90,9 @@ impl Frontier {
         }
     }
 
-    fn push(&mut self, bound: Cost, fixings: Vec<(usize, bool)>) {
+    fn push(&mut self, bound: Cost, parent: f64, fixings: Vec<(usize, bool)>) {
         self.open.push(Open {
+            parent: parent.to_bits(),
             bound: Reverse(bound),
             depth: fixings.len(),
             fixings,
@@ -107,18 +110,6 @@ impl Frontier {
         let waiting = self.open.peek().map_or(Cost::MAX, |node| node.bound.0);
         waiting.min(self.unsettled)
     }
-}
-
-/// The column to branch on: a deciding one, the one whose fraction costs most, or the one nearest to 1.
-fn most_fractional(model: &Model, values: &[f64]) -> Option<usize> {
-    let is_fractional = |&column: &usize| (TOLERANCE..1.0 - TOLERANCE).contains(&values[column]);
-    let score = |column: usize| {
-        let value = values[column];
-        model.columns[column].cost * value.min(1.0 - value) + 1e-3 * value
-    };
-    let fractional = (0..values.len()).filter(is_fractional);
-    let deciding = model.deciding.iter().copied().find(is_fractional);
-    deciding.or_else(|| fractional.max_by(|&a, &b| score(a).total_cmp(&score(b))))
 }
 
 impl CuttingPlanes {
@@ -146,6 +137,21 @@ impl CuttingPlanes {
         let ending = self.plunge(frontier, source, guide, session, deadline);
         self.scope.fixings.clear();
         ending
+    }
+
+    /// The column to branch on: a deciding one, or the one that promises most. Until a column has been
+    /// tried, that is the one whose fraction costs most, or the one nearest to 1.
+    fn most_promising(&self, values: &[f64]) -> Option<usize> {
+        let is_fractional =
+            |&column: &usize| (TOLERANCE..1.0 - TOLERANCE).contains(&values[column]);
+        let score = |column: usize| {
+            let value = values[column];
+            let guess = self.model.columns[column].cost * value.min(1.0 - value) + 1e-3 * value;
+            (self.gains.as_ref()).map_or(guess, |gains| gains.expected(column, guess))
+        };
+        let fractional = (0..values.len()).filter(is_fractional);
+        let deciding = self.model.deciding.iter().copied().find(is_fractional);
+        deciding.or_else(|| fractional.max_by(|&a, &b| score(a).total_cmp(&score(b))))
     }
 
     /// For a node that the relaxation cannot settle: the open column that is dearest, first among
@@ -178,12 +184,12 @@ impl CuttingPlanes {
             _ => Ok(()),
         };
         while let Some(next) = frontier.open.pop() {
-            let mut bound = next.bound.0;
+            let (mut bound, mut parent) = (next.bound.0, f64::from_bits(next.parent));
             self.scope.fixings.splice(given.., next.fixings);
             while frontier.admits(bound, guide) {
                 report(guide, bound.min(frontier.bound()))?;
                 if deadline.passed() || self.log.bounds.len() >= frontier.pause_at {
-                    frontier.push(bound, self.scope.fixings[given..].to_vec());
+                    frontier.push(bound, parent, self.scope.fixings[given..].to_vec());
                     return Ok(Ending::OutOfTime(0));
                 }
                 session.record().nodes += 1;
@@ -192,13 +198,19 @@ impl CuttingPlanes {
                     Ending::Inconclusive => None,
                     Ending::Infeasible(_) => break,
                     Ending::OutOfTime(_) => {
-                        frontier.push(bound, self.scope.fixings[given..].to_vec());
+                        frontier.push(bound, parent, self.scope.fixings[given..].to_vec());
                         return Ok(Ending::OutOfTime(0));
                     }
                 };
                 let values = node.as_ref().map(|node| node.values.as_slice());
-                let fractional = values.and_then(|values| most_fractional(&self.model, values));
+                let fractional = values.and_then(|values| self.most_promising(values));
                 if let Some(node) = &node {
+                    if let Some((gains, &last)) =
+                        self.gains.as_mut().zip(self.scope.fixings[given..].last())
+                    {
+                        gains.note(last, node.value() - parent);
+                    }
+                    parent = node.value();
                     bound = bound.max(node.bound().value);
                     if !frontier.admits(bound, guide) {
                         break;
@@ -218,7 +230,7 @@ impl CuttingPlanes {
                 let is_free = self.model.columns[column].cost == 0.0;
                 let first = is_free || values.is_some_and(|values| values[column] >= 0.5);
                 let other = [&self.scope.fixings[given..], &[(column, !first)]].concat();
-                frontier.push(bound, other);
+                frontier.push(bound, parent, other);
                 self.scope.fixings.push((column, first));
             }
         }

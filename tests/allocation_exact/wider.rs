@@ -3,7 +3,7 @@
 use crate::{EXACT, cost, exhaustive, fine_prices, solve};
 use fastrand::Rng;
 use regopt::allocate::text::Program;
-use regopt::allocate::{Function, Solution, Task};
+use regopt::allocate::{Function, Operand, Role, Solution, Task};
 use regopt::coalesce::Session;
 use regopt::{Registry, Status};
 
@@ -27,13 +27,13 @@ fn branching(seed: u64) -> Program {
     let mut statement = |kinds: std::ops::Range<usize>| {
         let mut names = ["a", "b", "c"];
         rng.shuffle(&mut names);
-        let ([x, y, _], fixed) = (names, rng.usize(..2));
+        let [x, y, _] = names;
         match rng.usize(kinds) {
             0..3 => format!("{x} = copy {y}\n"),
             3 | 4 => format!("{x} = const {}\n", rng.u8(..)),
             5 | 6 => format!("{x} = add {x}[tied], {y}\n"),
-            7 => format!("store {x}[r{fixed}], {y}\n"),
-            8 => format!("{x} = load {y}[r{fixed}], 4\n"),
+            7 => format!("store {x}, {y}\n"),
+            8 => format!("{x} = load {y}, 4\n"),
             _ => format!("{x} = call g({y})\n"),
         }
     };
@@ -47,9 +47,28 @@ fn branching(seed: u64) -> Program {
         branch a, rare, join\nrare: frequency 1\n{rare}jump {target}\njoin: frequency 9\n{last}\
         done: frequency 10\nstore b, c\nret a\n"
     );
-    Program::parse("wider", &text, None, None)
+    let mut program = Program::parse("wider", &text, None, None)
         .unwrap()
-        .remove(0)
+        .remove(0);
+    // The text format would copy such an input into a pinned value.
+    let function = &mut program.function;
+    for instruction in function
+        .instructions
+        .iter_mut()
+        .filter(|each| !each.is_copy)
+    {
+        let input = instruction
+            .operands
+            .iter_mut()
+            .rfind(|o| o.role == Role::Use);
+        let is_free = |input: &&mut Operand| !function.values[input.value].pinned;
+        if let Some(input) = input.filter(is_free).filter(|_| rng.bool()) {
+            let only = input.allowed.iter().nth(rng.usize(..input.allowed.len()));
+            *input = Operand::new(input.value, Role::Use, only.into_iter().collect());
+        }
+    }
+    function.widen_moves(|_| true);
+    program
 }
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {

@@ -5,7 +5,8 @@ use fastrand::Rng;
 use itertools::Itertools;
 use regopt::allocate::text::Program;
 use regopt::allocate::{
-    Allocation, Constant, Location, Move, Overhead, Register, Solution, Value, check,
+    Allocation, Constant, Location, Move, Operand, Overhead, Register, Registers, Role, Solution,
+    Value, check,
 };
 
 const KINDS: usize = 11;
@@ -113,12 +114,19 @@ fn no_corruption_that_changes_a_run_passes() {
     );
 }
 
-/// The verdict on an allocation for the plain machine. `;` ends a line.
-fn verdict(function: &str, steps: &str) -> Result<Overhead, String> {
+/// A function for the plain machine. `;` ends a line.
+fn parsed(function: &str) -> Program {
     let text = format!("function f{function}").replace(';', "\n");
-    let program = Program::parse("f.fn", &text, None, Some(4))
+    Program::parse("f.fn", &text, None, Some(4))
         .unwrap()
-        .remove(0);
+        .remove(0)
+}
+
+fn verdict(function: &str, steps: &str) -> Result<Overhead, String> {
+    verdict_on(&parsed(function), steps)
+}
+
+fn verdict_on(program: &Program, steps: &str) -> Result<Overhead, String> {
     let text = format!("allocation 1;function f;{steps}").replace(';', "\n");
     let (function, target) = (&program.function, program.target());
     let allocation = Solution::parse("f.sol", &text)
@@ -161,42 +169,51 @@ fn what_the_machine_lacks_is_rejected() {
     }
 }
 
-/// `b` is a copy of `a` that the branch may change, and `k` has a constant for each way.
-const BRANCHING: &str = "();a = load 1;b = copy a;k = const 1;branch a, rare, join;\
-    rare:;b = add b[tied], k;k = const 2;join:;store a[r1], b;store k, a;ret";
+/// `b` is a copy of `a` that only one way changes, and `k` has a constant on each. The first store
+/// of `join` takes `a` only in r1.
+fn branching(steps: &str) -> Result<Overhead, String> {
+    let mut program = parsed(
+        "();a = load 1;b = copy a;k = const 1;branch a, rare, other;rare:;b = add b[tied], k;\
+        store b, b;k = const 2;jump join;other:;store b, k;join:;store a, k;store k, a;ret",
+    );
+    let input = &mut program.function.instructions[10].operands[0];
+    *input = Operand::new(input.value, Role::Use, Registers::only(Register::new(1)));
+    program.function.widen_moves(|_| true);
+    verdict_on(&program, steps)
+}
 
 #[test]
 fn registers_are_shared_and_constants_repeated_only_where_every_path_permits() {
-    let good = "0: r0;1: r0 r0;2: omitted;3: r0;copy b r0 r2;repeat k 0 r3;4:;\
-        copy b r0 r2;repeat k 0 r1;5: r2 r1;6: r3;7:;8: r0>r1 r2;9: r3 r0;10:";
-    let overhead = verdict(BRANCHING, good).unwrap();
-    assert_eq!((overhead.copies, overhead.rematerializations), (3, 2));
+    let good = "0: r0;1: r0 r0;2: omitted;3: r0;copy b r0 r2;repeat k 0 r1;4: r2 r1;5: r2;6: r3;7:;\
+        repeat k 0 r3;8: r0 r3;9:;10: r0>r1 r3;11: r3 r0;12:";
+    let overhead = branching(good).unwrap();
+    assert_eq!((overhead.copies, overhead.rematerializations), (2, 2));
     for (old, new, reason) in [
         (
-            "copy b r0 r2;repeat k 0 r1;5: r2 r1",
-            "repeat k 0 r1;5: r0 r1",
+            "copy b r0 r2;repeat k 0 r1;4: r2 r1;5: r2",
+            "repeat k 0 r1;4: r0 r1;5: r0",
             "a is not in r0",
         ),
+        ("5: r2", "copy b r2 r0;5: r0", "a is not in r0"),
         (
             "repeat k 0 r1",
             "repeat k 1 r1",
             "does not have that constant",
         ),
         (
-            "9: r3",
-            "repeat k 0 r3;9: r3",
+            "11: r3",
+            "repeat k 0 r3;11: r3",
             "does not have that constant",
         ),
-        ("8: r0>r1 r2", "copy b r2 r0;8: r0>r1 r0", "a is not in r0"),
         (
-            "8: r0>r1 r2",
-            "copy b r2 r1;8: r0>r1 r1",
+            "10: r0>r1 r3",
+            "copy k r3 r1;10: r0>r1 r1",
             "duplicated over an input",
         ),
-        ("9: r3 r0", "9: r3 r1", "a is not in r1"),
-        ("9: r3 r0", "9: r3>r1 r0", "cannot be duplicated"),
+        ("11: r3 r0", "11: r3 r1", "a is not in r1"),
+        ("11: r3 r0", "11: r3>r1 r0", "cannot be duplicated"),
     ] {
-        let fault = verdict(BRANCHING, &good.replace(old, new)).unwrap_err();
+        let fault = branching(&good.replace(old, new)).unwrap_err();
         assert!(fault.contains(reason), "{new}: {fault}");
     }
 }

@@ -8,7 +8,7 @@ use super::solve::{Purpose, Solve};
 use super::window::Windows;
 use crate::allocate::heuristics::chaitin_briggs::ChaitinBriggs;
 use crate::allocate::heuristics::{chordal, linear_scan, pbqp, preference, priority};
-use crate::allocate::model::copy_path::COPY_PATH;
+use crate::allocate::model::FAMILIES;
 use crate::allocate::model::shape::{Points, Shape};
 use crate::allocate::renaming::{Sweeps, rename, tidy};
 use crate::allocate::toolbox::Toolbox;
@@ -23,8 +23,8 @@ use std::time::Instant;
 /// From this [size](Shape::size) of the spilling problem, the next relaxation may not finish.
 const LARGE: usize = 10_000;
 
-/// The share of the time left that one search may take.
-const SEARCH_SHARE: f64 = 0.3;
+/// The share of the time left that windows may take before the finer models.
+const INTERLUDE_SHARE: f64 = 0.3;
 
 /// From this many instructions, a function is also improved by windows.
 const WINDOWED: usize = 200;
@@ -61,7 +61,11 @@ impl Optimal {
         let settings = Settings {
             solver,
             effort: Effort::Lean,
-            cuts: vec![toolbox.cuts.own(COPY_PATH)],
+            cuts: FAMILIES
+                .into_iter()
+                .filter(|n| !crate::mip::x(&n.replace("-", "").to_uppercase()))
+                .map(|name| toolbox.cuts.own(name))
+                .collect(),
             branches: true,
             root: Root::chosen(options, Root::Auto),
         };
@@ -104,12 +108,9 @@ impl Optimal {
             };
             let root = solve.root(stop, &mut |bound| task.raise_bound(bound))?;
             let parked = match &root {
-                Ending::Finished(root) if !is_over(task) => Realizer::run(
-                    &mut solve,
-                    root,
-                    &self.coalescer,
-                    deadline.share(SEARCH_SHARE),
-                )?,
+                Ending::Finished(root) if !is_over(task) => {
+                    Realizer::run(&mut solve, root, &self.coalescer, stop)?
+                }
                 _ => Default::default(),
             };
             solve.certify();
@@ -151,13 +152,15 @@ impl Optimal {
         // short a while that they delay no proof by much.
         if wants_windows(task) {
             let briefly = Deadline::after(started.elapsed().as_secs_f64() / 2.0);
-            windows.run(briefly.min(deadline.share(SEARCH_SHARE)))?;
+            windows.run(briefly.min(deadline.share(INTERLUDE_SHARE)))?;
         }
-        let finer = Shape::interchangeable(task.function, task.target).classes;
-        if finer != shape.classes {
-            shape.classes = finer;
-            if !self.relax(task, &mut shape, deadline)? {
-                return Ok(());
+        for finer in [Shape::by_price, Shape::interchangeable] {
+            let classes = finer(task.function, task.target).classes;
+            if classes.len() > shape.classes.len() {
+                shape.classes = classes;
+                if !self.relax(task, &mut shape, deadline)? {
+                    return Ok(());
+                }
             }
         }
         match is_over(task) {

@@ -21,6 +21,8 @@ use std::time::{Duration, Instant};
 const COALESCING_SHARE: f64 = 0.05;
 /// The share of the time left for rounding a root of the first-order method.
 const ROUNDING_SHARE: f64 = 0.7;
+/// The share of the time left for searching a model that is too coarse.
+const PATIENCE_SHARE: f64 = 0.15;
 
 pub(super) struct Realizer<'a> {
     separator: &'a Separator<'a>,
@@ -31,6 +33,10 @@ pub(super) struct Realizer<'a> {
     tried: FxHashSet<Vec<bool>>,
     /// The values that the root or a leaf parks, each with its block.
     parked: FxHashSet<(usize, Value)>,
+    /// The least cost of a leaf. Unless an allocation meets it, this model can prove none optimal.
+    cheapest_leaf: Cost,
+    /// Until then the search goes on in spite of such a leaf, or waits for one in spite of parking.
+    patience: Deadline,
     started: Instant,
     /// The time spent realizing.
     coalescing: Duration,
@@ -58,7 +64,7 @@ fn spill_code(vars: &Variables, model: &Model, values: &[f64]) -> Option<Vec<boo
 }
 
 impl Realizer<'_> {
-    /// Searches until the first leaf after any parking, and returns the parked values with their blocks.
+    /// Searches until the model turns out to be too coarse, and returns the parked values with their blocks.
     pub fn run(
         solve: &mut Solve,
         root: &Relaxation,
@@ -74,6 +80,16 @@ impl Realizer<'_> {
             constant: planes.model.constant,
             tried: FxHashSet::default(),
             parked: FxHashSet::default(),
+            cheapest_leaf: Cost::MAX,
+            patience: separator
+                .task
+                .session
+                .deadline
+                .share(if crate::mip::x("PAT") {
+                    0.03
+                } else {
+                    PATIENCE_SHARE
+                }),
             started: Instant::now(),
             coalescing: Duration::ZERO,
         };
@@ -137,7 +153,13 @@ impl Guide for Realizer<'_> {
             }
             self.coalescing += started.elapsed();
         }
-        Ok(!is_leaf || self.parked.is_empty())
+        if is_leaf {
+            self.cheapest_leaf = self.cheapest_leaf.min(model.cost_of(values));
+        }
+        Ok(match self.parked.is_empty() {
+            true => self.cheapest_leaf >= self.cutoff() || !self.patience.passed(),
+            false => !is_leaf && !self.patience.passed(),
+        })
     }
 
     fn cutoff(&self) -> u64 {

@@ -73,6 +73,7 @@ impl<'a> Solve<'a> {
             settings.root == Root::FirstOrder || (settings.root == Root::Auto && is_large);
         let mut planes = CuttingPlanes::new(model, &settings.solver, task.session);
         planes.scope.goal = separator.goal(planes.model.constant);
+        planes.gains = Some(Default::default());
         if is_first_order {
             planes.relaxer.solver = Box::<FirstOrder>::default();
         }

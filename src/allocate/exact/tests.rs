@@ -6,16 +6,16 @@ use super::solve::{Purpose, Solve};
 use super::soundness::relaxed_shapes;
 use crate::Registry;
 use crate::allocate::model::builder::Builder;
-use crate::allocate::model::copy_path::CopyPath;
 use crate::allocate::model::encoding::encode;
 use crate::allocate::model::shape::{Points, Shape};
-use crate::allocate::model::{Cut, Point, Variables};
+use crate::allocate::model::{Cut, FAMILIES, Point, Variables, built_in_cuts};
 use crate::allocate::{self, Target, Task, text};
 use crate::core::Session;
 use crate::core::catalog::Named;
 use crate::mip::{Effort, Ending, Relaxer, Scope, export, solvers};
 use fastrand::Rng;
 use good_lp::{Constraint, Expression, constraint};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 #[path = "../../../tests/allocation_exact/fine_prices.rs"]
@@ -41,7 +41,8 @@ fn generated(seed: u64) -> text::Program {
 fn an_allocation_solves_each_model_at_no_more_than_its_cost_and_satisfies_the_cuts() {
     let (registry, session) = (Registry::default(), Session::new(600.0));
     let seeds = std::env::var("REGOPT_SEEDS").map_or(60, |count| count.parse().unwrap());
-    let (mut vectors, mut parking, mut cuts_tested) = (0, 0, 0);
+    let (mut vectors, mut parking) = (0, 0);
+    let (families, mut counts) = (built_in_cuts(), BTreeMap::<_, u64>::new());
     for seed in 0..seeds {
         let mut program = generated(seed);
         let mut target = program.target().clone();
@@ -69,8 +70,13 @@ fn an_allocation_solves_each_model_at_no_more_than_its_cost_and_satisfies_the_cu
                     .unwrap()
                 {
                     let (model, values) = (&model, &root.values[..]);
-                    let found = CopyPath.separate(&vars, Point { model, values });
-                    cuts.extend(found.iter().filter_map(|cut| model.row("copy-path", cut)));
+                    for family in FAMILIES {
+                        let found = families
+                            .own(family)
+                            .separate(&vars, Point { model, values });
+                        *counts.entry(family).or_default() += found.len() as u64;
+                        cuts.extend(found.iter().filter_map(|cut| model.row(family, cut)));
+                    }
                 }
             }
             for (method, answer) in METHODS.iter().zip(&answers) {
@@ -88,13 +94,13 @@ fn an_allocation_solves_each_model_at_no_more_than_its_cost_and_satisfies_the_cu
                 assert!(model.constant + cost as u64 <= checked, "{case}");
                 let mut parked = vars.states.iter().filter_map(|state| state.parked);
                 parking += u64::from(parked.any(|w| vector[model.position(w)] == 1.0));
-                cuts_tested += cuts.len() as u64;
                 vectors += 1;
             }
         }
     }
-    println!("{vectors} vectors, {parking} with parking, {cuts_tested} cuts");
-    assert!(vectors > 20 * seeds && parking > seeds / 4 && cuts_tested > seeds);
+    println!("{vectors} vectors, {parking} with parking, cuts: {counts:?}");
+    assert!(vectors > 20 * seeds && parking > seeds / 4);
+    assert!(FAMILIES.iter().all(|family| counts[family] > seeds / 2));
 }
 
 /// Takes each class for one register.

@@ -2,7 +2,9 @@
 //!
 //! Readers mark only the places where those moves can gain, since each makes the models larger.
 
+use super::equalities::Equalities;
 use super::{Function, Instruction, Liveness, Operand, Origin, Role};
+use rustc_hash::FxHashSet;
 
 impl Function {
     /// Whether a copy can [equate](Instruction::equates) its values: each could take the other's place.
@@ -25,15 +27,44 @@ impl Function {
             && declaration.prices.is_none_or(|own| own.copy.extra == 0)
     }
 
+    /// Whether some path from a copy, in whose block neither value is written again, never needs
+    /// the two apart: one of them ends while they are equal.
+    fn can_end_equal(&self, at: usize, liveness: &Liveness, equalities: &Equalities) -> bool {
+        let pair = [0, 1].map(|position| self.instructions[at].operands[position].value);
+        let are_live = |block| {
+            pair.iter()
+                .all(|v| liveness.live_in(block).binary_search(v).is_ok())
+        };
+        let (mut pending, mut seen) = (vec![(self.block_of(at), at + 1)], FxHashSet::default());
+        while let Some((index, start)) = pending.pop() {
+            let block = &self.blocks[index];
+            let is_lost = |&at: &usize| !equalities[at].reading.holds(pair[0], pair[1]);
+            match (start..block.instructions.end).find(is_lost) {
+                // A join has brought in another path.
+                Some(lost) if lost == block.instructions.start => {}
+                Some(lost) if equalities[lost - 1].writing.holds(pair[0], pair[1]) => return true,
+                Some(_) => {}
+                None if block.successors.is_empty() => return true,
+                None if !block.successors.iter().all(|&next| are_live(next)) => return true,
+                None => {
+                    let new = block.successors.iter().filter(|&&next| seen.insert(next));
+                    pending.extend(new.map(|&next| (next, self.blocks[next].instructions.start)));
+                }
+            }
+        }
+        false
+    }
+
     /// Marks the copies that equate and the operands that may be duplicated, once the prices are known.
     /// `is_whole` tells of a copy's position whether its two values are held alike.
     ///
-    /// A copy gains nothing by waiting if its source ends there, or if its block goes on to write
-    /// one of the two. A duplicate gains nothing over a move unless the value is wanted elsewhere too.
+    /// A copy gains little by waiting unless some path can do without it. A
+    /// duplicate gains nothing over a move unless the value is wanted elsewhere too.
     pub fn widen_moves(&mut self, is_whole: impl Fn(usize) -> bool) {
         let (mut copies, mut operands) = (Vec::new(), Vec::new());
         let mut next_write = vec![usize::MAX; self.values.len()];
-        Liveness::new(self).sweep(self, |at, block, live| {
+        let liveness = Liveness::new(self);
+        liveness.sweep(self, |at, block, live| {
             let instruction = &self.instructions[at];
             let lasts = |operand: &Operand| {
                 live.contains(operand.value)
@@ -55,8 +86,10 @@ impl Function {
             }
             (instruction.writes()).for_each(|result| next_write[result.value] = at);
         });
+        (copies.iter()).for_each(|&at| self.instructions[at].equates = true);
+        let equalities = Equalities::new(self);
         for at in copies {
-            self.instructions[at].equates = true;
+            self.instructions[at].equates = self.can_end_equal(at, &liveness, &equalities);
         }
         for (at, position) in operands {
             self.instructions[at].operands[position].may_duplicate = true;

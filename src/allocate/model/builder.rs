@@ -119,7 +119,10 @@ impl<'a> Builder<'a> {
     }
 
     pub fn new_w(&mut self, value: Value, moment: Moment) -> Variable {
-        self.rows.model.binary(name("w", value, moment), 0)
+        let w = self.rows.model.binary(name("w", value, moment), 0);
+        // Parking that gains nothing would only make the model be refined.
+        self.rows.model.shun(w);
+        w
     }
 
     /// It is a variable only if the slot is not always or never up to date.

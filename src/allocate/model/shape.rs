@@ -89,27 +89,38 @@ impl Shape {
         Self::relaxed(classes)
     }
 
-    /// Registers share a class only if nothing in the function tells them apart.
-    pub fn interchangeable(function: &Function, target: &Target) -> Self {
+    /// Registers share a class only if no price tells them apart.
+    pub fn by_price(function: &Function, target: &Target) -> Self {
         let mut classes = Self::two_classes(target).classes;
         (function.frame.paddings.iter()).for_each(|each| refine(&mut classes, each.registers));
         (function.frame.save.iter()).for_each(|save| refine(&mut classes, save.dearer));
         for value in &function.values {
-            refine(&mut classes, value.class);
             for price in value.prices.iter().flat_map(|own| [own.copy, own.fetch]) {
                 refine(&mut classes, price.dearer);
             }
         }
+        (function.constants.iter().flatten()).for_each(|price| refine(&mut classes, price.dearer));
         for instruction in &function.instructions {
             (instruction.copy_price.iter()).for_each(|price| refine(&mut classes, price.dearer));
             for &(_, fitting) in instruction.surcharges.iter().flat_map(|each| &each.within) {
                 refine(&mut classes, fitting);
             }
-            refine(&mut classes, instruction.clobbers);
             for operand in &instruction.operands {
-                refine(&mut classes, operand.allowed);
-                refine(&mut classes, operand.preferred);
+                if operand.may_duplicate || operand.preferred != operand.allowed {
+                    refine(&mut classes, operand.preferred);
+                }
             }
+        }
+        Self::relaxed(classes)
+    }
+
+    /// Registers share a class only if nothing in the function tells them apart.
+    pub fn interchangeable(function: &Function, target: &Target) -> Self {
+        let mut classes = Self::by_price(function, target).classes;
+        (function.values.iter()).for_each(|value| refine(&mut classes, value.class));
+        for instruction in &function.instructions {
+            refine(&mut classes, instruction.clobbers);
+            (instruction.operands.iter()).for_each(|operand| refine(&mut classes, operand.allowed));
         }
         Self::relaxed(classes)
     }

@@ -195,3 +195,9 @@ pub(crate) struct Occupant {
     /// Occupants with the same one can share a register.
     pub content: Option<Content>,
 }
+
+impl Occupant {
+    pub fn may_share(&self, other: &Self) -> bool {
+        self.content.is_some() && self.content == other.content
+    }
+}
