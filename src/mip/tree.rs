@@ -204,6 +204,25 @@ impl CuttingPlanes {
                 };
                 let values = node.as_ref().map(|node| node.values.as_slice());
                 let fractional = values.and_then(|values| self.most_promising(values));
+                if super::x("TREE") {
+                    eprintln!(
+                        "node d{} {:.1} cut {} lps {} rows {} frac {} on {:?}",
+                        self.scope.fixings.len() - given,
+                        node.as_ref().map_or(0.0, |n| n.value()),
+                        guide.cutoff(),
+                        self.log.bounds.len(),
+                        self.model.rows.len(),
+                        values.map_or(0, |v| v
+                            .iter()
+                            .filter(|x| (1e-5..0.99999).contains(*x))
+                            .count()),
+                        fractional.map(|c| (
+                            &self.model.columns[c].name,
+                            self.model.columns[c].cost,
+                            values.unwrap()[c]
+                        ))
+                    );
+                }
                 if let Some(node) = &node {
                     if let Some((gains, &last)) =
                         self.gains.as_mut().zip(self.scope.fixings[given..].last())

@@ -26,6 +26,9 @@ const LARGE: usize = 10_000;
 /// The share of the time left that windows may take before the finer models.
 const INTERLUDE_SHARE: f64 = 0.3;
 
+/// The share of the time left for searching the spilling problem.
+const SPILLING_SHARE: f64 = 0.1;
+
 /// From this many instructions, a function is also improved by windows.
 const WINDOWED: usize = 200;
 /// The share of the time after which the coarse relaxations give way to windows.
@@ -107,9 +110,15 @@ impl Optimal {
                 false => deadline,
             };
             let root = solve.root(stop, &mut |bound| task.raise_bound(bound))?;
+            // The spilling problem alone is too coarse for most proofs.
+            let end = if shape.sees_copies {
+                stop
+            } else {
+                deadline.share(SPILLING_SHARE)
+            };
             let parked = match &root {
                 Ending::Finished(root) if !is_over(task) => {
-                    Realizer::run(&mut solve, root, &self.coalescer, stop)?
+                    Realizer::run(&mut solve, root, &self.coalescer, end)?
                 }
                 _ => Default::default(),
             };

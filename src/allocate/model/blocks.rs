@@ -54,11 +54,8 @@ impl<'a> Builder<'a> {
                 }
             }
             self.add_instructions(surroundings);
-            if !self.work.is_empty() {
-                let (work, cost) = (std::mem::take(&mut self.work), self.vars.costs.jump(index));
-                self.vars.jumps.insert(index, self.rows.jump(work, cost));
-            }
             self.vars.liveness.live_out(function, index, &mut live);
+            self.add_jump(&live);
             let last = |&value: &Value| (value, self.cursors[value].state);
             exits[index] = live.members().iter().map(last).collect();
         }
@@ -68,14 +65,16 @@ impl<'a> Builder<'a> {
     fn add_joined_state(&mut self, value: Value, moment: Moment) -> usize {
         let registers = self.vars.function.values[value].class;
         let held = self.new_x(value, moment, registers);
-        let state = State {
+        let mut state = State {
             start: Start::Join,
             registers,
             stored: self.new_m(value, moment, &held),
             held,
             parked: None,
             constant: self.constant(value, moment.at),
+            made: None,
         };
+        state.made = state.constant.map(|_| self.rows.made(&state));
         self.add_state(value, state)
     }
 

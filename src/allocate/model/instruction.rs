@@ -254,6 +254,7 @@ impl Builder<'_> {
         };
         let result = State {
             start: Start::Definition,
+            made: None,
             registers,
             held: self.new_x(value, moment, registers),
             parked: None,

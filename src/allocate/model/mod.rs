@@ -17,6 +17,7 @@ mod families;
 mod frame;
 mod full_class;
 mod instruction;
+mod jump;
 mod list_coloring;
 mod operand_costs;
 mod rows;

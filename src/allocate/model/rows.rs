@@ -33,8 +33,8 @@ impl Writer {
     }
 
     /// Coming from no register costs the rest of a load.
-    pub fn load(&mut self, before: &State, after: &State, cost: Cost) {
-        self.charge("load", cost, [after.y() - before.y()]);
+    pub fn load(&mut self, before: &State, after: &State, cost: Cost) -> Expression {
+        self.charge("load", cost, [after.y() - before.y()])
     }
 
     /// A load into dearer classes costs the difference.
@@ -63,12 +63,26 @@ impl Writer {
         self.charge("store", cost, [after.m() - before.m()]);
     }
 
-    /// A value that can be had again may be nowhere, and must be in a register to be stored.
+    /// A value with a constant may be nowhere, and must be in a register to be stored.
     pub fn store_source(&mut self, before: &State, after: &State) {
         (self.model).require(
             "store_source",
             constraint!(after.m() - before.m() <= before.y()),
         );
+    }
+
+    /// Its z, which only tightens the LP: a fraction of a register could be stored again and again.
+    pub fn made(&mut self, state: &State) -> Variable {
+        let made = self
+            .model
+            .fraction(format!("z_{}", self.model.columns.len()));
+        self.raise("made", made, vec![state.y(), state.m()]);
+        made
+    }
+
+    /// That rises only as far as the value is fetched.
+    pub fn making(&mut self, before: &State, after: &State, fetched: Expression) {
+        (self.model).require("making", constraint!(after.z() <= before.z() + fetched));
     }
 
     /// Where no move may stand, a value keeps its register or leaves it.
@@ -156,9 +170,9 @@ impl Writer {
         self.charge_by_variable("surcharge", cost, misfits)
     }
 
-    /// A block that does any work keeps its jump.
+    /// A block that does any work keeps its jump. Cuts can raise it.
     pub fn jump(&mut self, work: Vec<Expression>, cost: Cost) -> Expression {
-        self.charge("jump", cost, work)
+        self.charge_by_variable("jump", cost, work)
     }
 
     /// The frame stands outside of a region if it has any use there.
@@ -183,7 +197,10 @@ impl Writer {
 
     /// The stack pointer moves if anything needs that.
     pub fn setup(&mut self, needs: Vec<Expression>) -> Expression {
-        self.charge_by_variable("setup", 0, needs)
+        let setup = self.model.fraction("setup".into());
+        self.raise("setup", setup, needs);
+        self.model.decide_first(&[setup]);
+        setup.into()
     }
 
     /// Saves that come in twos, and one more if they are odd, make whole pairs.
@@ -236,6 +253,10 @@ impl Writer {
         }
         self.model
             .require("edge", constraint!(entry.m() <= exit.m()));
+        if entry.made.is_some() {
+            self.model
+                .require("edge", constraint!(entry.z() <= exit.z()));
+        }
     }
 }
 

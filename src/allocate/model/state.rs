@@ -84,6 +84,8 @@ pub(crate) struct State {
     pub stored: Stored,
     /// The one of its definitions that it can be had again from.
     pub constant: Option<Constant>,
+    /// `z`, for a value with a constant: it may be anywhere, as something has paid to make it.
+    pub made: Option<Variable>,
 }
 
 impl State {
@@ -96,6 +98,7 @@ impl State {
             parked: None,
             stored: Stored::No,
             constant: None,
+            made: None,
         }
     }
 
@@ -128,6 +131,12 @@ impl State {
     /// `y`: it is in a register.
     pub fn y(&self) -> Expression {
         self.variables().sum()
+    }
+
+    /// `z`: it is in a register or in its slot.
+    pub fn z(&self) -> Expression {
+        self.made
+            .map_or_else(|| self.y() + self.m(), Expression::from)
     }
 
     /// `m`: its slot is up to date.

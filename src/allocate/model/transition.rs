@@ -6,7 +6,7 @@ use super::state::{Moment, Phase, Start, State};
 use super::variables::Variables;
 use crate::allocate::{Origin, Registers, Value};
 use crate::core::Cost;
-use good_lp::Expression;
+use good_lp::{Expression, IntoAffineExpression};
 use itertools::Itertools;
 use smallvec::SmallVec;
 
@@ -29,12 +29,17 @@ impl Builder<'_> {
             parked: None,
             stored: before.stored,
             constant: self.constant(value, at),
+            made: None,
         };
         self.offer_store(value, moment, &before, &mut after);
         let paid = self.charge_entry(value, at, &before, &after);
-        match may_load {
-            true => self.charge_load(value, at, &before, &after),
-            false => self.rows.no_load(&before, &after),
+        if may_load {
+            let loaded = self.charge_load(value, at, &before, &after);
+            if after.constant.is_some() {
+                self.note_making(&before, &mut after, [loaded, paid.clone()]);
+            }
+        } else {
+            self.rows.no_load(&before, &after);
         }
         self.charge_dear_source(value, at, &before, &after);
         if self.vars.shape.names_registers() {
@@ -60,6 +65,16 @@ impl Builder<'_> {
                 may_store: false,
             },
         );
+    }
+
+    /// Bounds the z of a value with a constant by the first of two charges that exists. A fetch
+    /// raises each that does.
+    fn note_making(&mut self, before: &State, after: &mut State, charges: [Expression; 2]) {
+        let exists = |charge: &Expression| charge.linear_coefficients().next().is_some();
+        after.made = Some(self.rows.made(after));
+        if let Some(fetched) = charges.into_iter().find(exists) {
+            self.rows.making(before, after, fetched);
+        }
     }
 
     /// The least that a copy costs which brings the value into this class of a state.
@@ -89,7 +104,13 @@ impl Builder<'_> {
     }
 
     /// A load enters a class too, and has paid for that.
-    fn charge_load(&mut self, value: Value, at: usize, before: &State, after: &State) {
+    fn charge_load(
+        &mut self,
+        value: Value,
+        at: usize,
+        before: &State,
+        after: &State,
+    ) -> Expression {
         let prices = |builder: &Self, class: usize| {
             let Variables { costs, shape, .. } = &builder.vars;
             let to = shape.classes[class] & after.registers;
@@ -123,7 +144,7 @@ impl Builder<'_> {
         } else if self.vars.function.values[value].origin != Origin::Constant {
             self.note_slot(|| after.y() - before.y());
         }
-        self.rows.load(before, after, least);
+        self.rows.load(before, after, least)
     }
 
     /// A copy's price can depend on the register that it leaves.
@@ -158,12 +179,14 @@ impl Builder<'_> {
             parked: parks.then(|| self.new_w(value, moment)),
             stored: before.stored,
             constant: self.constant(value, moment.at),
+            made: None,
         };
         let has_gap =
             moment.phase == Phase::Read && !self.vars.function.instructions[moment.at].glued;
         if has_gap {
             self.offer_store(value, moment, &before, &mut after);
         }
+        after.made = before.made;
         self.rows.stay(&before, &after);
         if parks {
             self.rows.no_load(&before, &after);
