@@ -72,9 +72,9 @@ fn each_verdict_follows_from_its_figures() {
         [100; 2]
     );
 
-    // The saves stand in the cold block, so that all overhead is less than one run of the entry.
+    // The saves stand in the cold block, so that beside the 0 all overhead is less than one run of the entry.
     assert!(number(&rare["cost"]) < number(&rare["llvm_cost"]));
-    assert!(number(&rare["llvm_cost"]) < 100);
+    assert!(number(&rare["llvm_cost"]) < 200);
     assert_has(rare["reason"].as_str().unwrap(), "is no cheaper");
 
     assert!(jump["cost"].is_null() && jump["code"].is_null());

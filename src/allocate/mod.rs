@@ -29,7 +29,7 @@ pub use ir::{
     Location, MAX_INSTRUCTIONS, Move, Need, Objective, Operand, Origin, Padding, Price, Prices,
     Register, Registers, Role, Step, Surcharge, Target, Value, ValuePrices,
 };
-pub(crate) use ir::{MAX_REGISTERS, size_limit};
+pub(crate) use ir::{MAX_EXECUTIONS, MAX_REGISTERS, size_limit};
 pub use method::Method;
 pub use model::{Cut, Point, Variables};
 pub(crate) use plugins::Plugins;

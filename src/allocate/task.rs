@@ -113,15 +113,6 @@ impl<'a> Task<'a> {
         Ok(())
     }
 
-    /// Checks an allocation, and prefers it to the best so far if it costs no more.
-    pub(super) fn offer_if_no_worse(&self, allocation: Allocation) -> Result<()> {
-        let overhead = self.checked(&allocation)?;
-        if self.cost().is_none_or(|best| overhead.total() <= best) {
-            (self.incumbent).replace(overhead.total(), (allocation, overhead));
-        }
-        Ok(())
-    }
-
     /// Withdraws the bound of the method's own model, which the allocations to come are outside of.
     pub(super) fn leave_model(&self) {
         lock(&self.notes).model_bound = None;

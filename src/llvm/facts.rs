@@ -91,6 +91,9 @@ pub(super) struct Function {
     /// Whether it calls `setjmp` or its like.
     pub returns_twice: bool,
     pub funclets: bool,
+    /// Whether users may have [stored solutions](super::released) for it.
+    #[serde(skip)]
+    pub is_released: bool,
     /// Whether it is compiled with `-Os` or `-Oz`.
     pub optimizes_size: bool,
     /// Whether its prologue may stand elsewhere than at the entry.

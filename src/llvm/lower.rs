@@ -6,8 +6,8 @@ use super::machine::Machine;
 use super::operands::{Absorbed, Binding, Context, Values, Width};
 use super::registers::RegisterFile;
 use crate::allocate::{
-    Function, Instruction, LiveSet, Liveness, MAX_INSTRUCTIONS, Objective, Origin, Register,
-    Registers, Role, Target, Value,
+    Function, Instruction, LiveSet, Liveness, MAX_EXECUTIONS, MAX_INSTRUCTIONS, Objective, Origin,
+    Register, Registers, Role, Target, Value,
 };
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -286,7 +286,11 @@ impl<'a> Lowered<'a> {
         if target.objective != objective {
             target = Cow::Owned(target.into_owned().for_objective(objective));
         }
-        function.set_frequencies(&frequencies, &target);
+        let most = match facts.is_released {
+            true => MAX_EXECUTIONS,
+            false => target.prices.most_executions(),
+        };
+        function.set_frequencies(&frequencies, &target, most);
         if target.callee_saved - values.reserved != builder.callee_saved - values.reserved {
             target.to_mut().callee_saved = builder.callee_saved;
         }

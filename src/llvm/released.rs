@@ -58,7 +58,7 @@ fn forget_distant_copies(block: &mut Block) {
 
 /// Narrows LLVM 19's facts about a function for this triple.
 pub(super) fn narrow(function: &mut Function, triple: &str) {
-    function.optimizes_size = false;
+    (function.is_released, function.optimizes_size) = (true, false);
     let lists = match triple.split('-').next() {
         Some("x86_64" | "i386" | "i486" | "i586" | "i686") => X86,
         Some("riscv64") => RISCV,

@@ -26,6 +26,3 @@ pub use model::{Column, Model, Row};
 pub(crate) use relaxation::{Ending, Relaxation, Relaxer};
 pub use solver::{Branching, Effort, Event, Relaxed, Scope, Searched, Solver};
 pub(crate) use solvers::SolverKind;
-pub(crate) fn x(n: &str) -> bool {
-    std::env::var_os(n).is_some()
-}

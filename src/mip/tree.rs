@@ -139,14 +139,39 @@ impl CuttingPlanes {
         ending
     }
 
+    /// By column: what is at stake in it. If the search learns, that is the duals of its rows too,
+    /// since fixing a charge often only shifts it to its neighbor.
+    fn stakes(&self, duals: &[f64]) -> Vec<f64> {
+        let mut stakes: Vec<f64> = self
+            .model
+            .columns
+            .iter()
+            .map(|column| column.cost)
+            .collect();
+        if self.gains.is_some() {
+            for (row, dual) in self
+                .model
+                .rows
+                .iter()
+                .zip(duals)
+                .filter(|pair| *pair.1 != 0.0)
+            {
+                (row.terms.iter()).for_each(|&(column, a)| stakes[column] += (a * dual).abs());
+            }
+            stakes.iter_mut().for_each(|stake| *stake /= 2.0);
+        }
+        stakes
+    }
+
     /// The column to branch on: a deciding one, or the one that promises most. Until a column has been
-    /// tried, that is the one whose fraction costs most, or the one nearest to 1.
-    fn most_promising(&self, values: &[f64]) -> Option<usize> {
+    /// tried, that is the one whose fraction has most at stake, or the one nearest to 1.
+    fn most_promising(&self, node: &Relaxation) -> Option<usize> {
+        let (values, stakes) = (&node.values, self.stakes(&node.duals));
         let is_fractional =
             |&column: &usize| (TOLERANCE..1.0 - TOLERANCE).contains(&values[column]);
         let score = |column: usize| {
             let value = values[column];
-            let guess = self.model.columns[column].cost * value.min(1.0 - value) + 1e-3 * value;
+            let guess = stakes[column] * value.min(1.0 - value) + 1e-3 * value;
             (self.gains.as_ref()).map_or(guess, |gains| gains.expected(column, guess))
         };
         let fractional = (0..values.len()).filter(is_fractional);
@@ -203,26 +228,7 @@ impl CuttingPlanes {
                     }
                 };
                 let values = node.as_ref().map(|node| node.values.as_slice());
-                let fractional = values.and_then(|values| self.most_promising(values));
-                if super::x("TREE") {
-                    eprintln!(
-                        "node d{} {:.1} cut {} lps {} rows {} frac {} on {:?}",
-                        self.scope.fixings.len() - given,
-                        node.as_ref().map_or(0.0, |n| n.value()),
-                        guide.cutoff(),
-                        self.log.bounds.len(),
-                        self.model.rows.len(),
-                        values.map_or(0, |v| v
-                            .iter()
-                            .filter(|x| (1e-5..0.99999).contains(*x))
-                            .count()),
-                        fractional.map(|c| (
-                            &self.model.columns[c].name,
-                            self.model.columns[c].cost,
-                            values.unwrap()[c]
-                        ))
-                    );
-                }
+                let fractional = node.as_ref().and_then(|node| self.most_promising(node));
                 if let Some(node) = &node {
                     if let Some((gains, &last)) =
                         self.gains.as_mut().zip(self.scope.fixings[given..].last())

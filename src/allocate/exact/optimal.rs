@@ -64,11 +64,7 @@ impl Optimal {
         let settings = Settings {
             solver,
             effort: Effort::Lean,
-            cuts: FAMILIES
-                .into_iter()
-                .filter(|n| !crate::mip::x(&n.replace("-", "").to_uppercase()))
-                .map(|name| toolbox.cuts.own(name))
-                .collect(),
+            cuts: FAMILIES.map(|name| toolbox.cuts.own(name)).into(),
             branches: true,
             root: Root::chosen(options, Root::Auto),
         };

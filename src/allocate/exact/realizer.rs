@@ -23,6 +23,8 @@ const COALESCING_SHARE: f64 = 0.05;
 const ROUNDING_SHARE: f64 = 0.7;
 /// The share of the time left for searching a model that is too coarse.
 const PATIENCE_SHARE: f64 = 0.15;
+/// A root is quick if it took less than this share of the time left.
+const QUICK_SHARE: f64 = 0.15;
 
 pub(super) struct Realizer<'a> {
     separator: &'a Separator<'a>,
@@ -35,8 +37,10 @@ pub(super) struct Realizer<'a> {
     parked: FxHashSet<(usize, Value)>,
     /// The least cost of a leaf. Unless an allocation meets it, this model can prove none optimal.
     cheapest_leaf: Cost,
-    /// Until then the search goes on in spite of such a leaf, or waits for one in spite of parking.
+    /// Until then the search goes on in spite of such a leaf, unless a value is parked.
     patience: Deadline,
+    /// Whether the root took so little of the time that parking there is best refined at once.
+    is_quick: bool,
     started: Instant,
     /// The time spent realizing.
     coalescing: Duration,
@@ -81,15 +85,8 @@ impl Realizer<'_> {
             tried: FxHashSet::default(),
             parked: FxHashSet::default(),
             cheapest_leaf: Cost::MAX,
-            patience: separator
-                .task
-                .session
-                .deadline
-                .share(if crate::mip::x("PAT") {
-                    0.03
-                } else {
-                    PATIENCE_SHARE
-                }),
+            patience: separator.task.session.deadline.share(PATIENCE_SHARE),
+            is_quick: planes.log.lp_seconds < QUICK_SHARE * deadline.remaining().as_secs_f64(),
             started: Instant::now(),
             coalescing: Duration::ZERO,
         };
@@ -133,7 +130,7 @@ impl Realizer<'_> {
 impl Guide for Realizer<'_> {
     fn visit(&mut self, model: &Model, node: &Relaxation, is_leaf: bool) -> Result<bool> {
         let values = &node.values;
-        if is_leaf || node.is_root {
+        if node.is_root {
             self.note_parked(model, values);
         }
         let (vars, task) = (&self.separator.vars, self.separator.task);
@@ -153,12 +150,15 @@ impl Guide for Realizer<'_> {
             }
             self.coalescing += started.elapsed();
         }
-        if is_leaf {
+        // Only a leaf that no allocation meets shows the model to be too coarse.
+        if is_leaf && model.cost_of(values) < self.cutoff() {
             self.cheapest_leaf = self.cheapest_leaf.min(model.cost_of(values));
+            self.note_parked(model, values);
         }
+        let (is_coarse, is_patient) = (self.cheapest_leaf < self.cutoff(), !self.patience.passed());
         Ok(match self.parked.is_empty() {
-            true => self.cheapest_leaf >= self.cutoff() || !self.patience.passed(),
-            false => !is_leaf && !self.patience.passed(),
+            true => !is_coarse || is_patient,
+            false => !(is_coarse || (node.is_root && self.is_quick)),
         })
     }
 

@@ -10,8 +10,6 @@ use std::ops::Range;
 
 /// The most instructions that a function may have.
 pub const MAX_INSTRUCTIONS: usize = 1_000_000;
-/// Frequencies are clamped so that they sum to at most this over all instructions.
-const MAX_EXECUTIONS: f64 = 1e9;
 
 /// Why a function of another size is refused. Readers say so as soon as they can tell.
 pub(crate) fn size_limit() -> String {
@@ -308,19 +306,15 @@ impl Function {
     }
 
     /// Rounds one frequency for each block to an integer of at least 1, and lowers the highest ones
-    /// as far as it takes to keep costs below 1e12. On a target that counts code size, all are 1.
-    pub(crate) fn set_frequencies(&mut self, frequencies: &[f64], target: &Target) {
+    /// until they sum to `most` over all instructions. On a target that counts code size, all are 1.
+    pub(crate) fn set_frequencies(&mut self, frequencies: &[f64], target: &Target, most: f64) {
         let executions = |ceiling: f64| -> f64 {
             let each = self.blocks.iter().zip(frequencies);
             each.map(|(block, f)| f.min(ceiling) * block.instructions.len() as f64)
                 .sum()
         };
-        let mut ceiling = if target.prices.weighted {
-            MAX_EXECUTIONS
-        } else {
-            1.0
-        };
-        while executions(ceiling) > MAX_EXECUTIONS {
+        let mut ceiling = if target.prices.weighted { most } else { 1.0 };
+        while executions(ceiling) > most {
             ceiling *= 0.9;
         }
         for (block, frequency) in self.blocks.iter_mut().zip(frequencies) {

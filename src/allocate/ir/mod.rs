@@ -21,6 +21,7 @@ pub use function::{
     Value,
 };
 pub use liveness::{LiveSet, Liveness};
+pub(crate) use prices::MAX_EXECUTIONS;
 pub use prices::{Frame, Need, Objective, Padding, Price, Prices, Surcharge, ValuePrices};
 pub(crate) use register::MAX_REGISTERS;
 pub use register::{Register, Registers};

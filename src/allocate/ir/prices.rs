@@ -7,7 +7,9 @@ use crate::core::Cost;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-/// With the clamp on frequencies, this keeps costs below 1e12.
+/// Frequencies are clamped to sum to this over all instructions, and stored solutions rely on that.
+pub(crate) const MAX_EXECUTIONS: f64 = 1e9;
+/// With that clamp, this keeps costs below 1e12.
 const MAX_PRICE: Cost = 100;
 
 /// What an allocation minimizes.
@@ -94,35 +96,31 @@ impl Prices {
         changed.fault().map_or(Ok(changed), Err)
     }
 
+    /// As many executions of instructions as keep costs below 1e12 at these prices.
+    pub(crate) fn most_executions(&self) -> f64 {
+        MAX_EXECUTIONS * MAX_PRICE as f64 / self.dearest().max(1) as f64
+    }
+
+    fn dearest(&self) -> Cost {
+        let moves = [self.load, self.store, self.swap, self.fold, self.jump];
+        let others = [
+            self.callee_saved,
+            self.preference,
+            self.unpaired,
+            self.frame,
+        ];
+        moves.into_iter().chain(others).fold(0, Cost::max)
+    }
+
     pub(super) fn fault(&self) -> Option<String> {
         let Self {
             load,
-            store,
             copy,
             swap,
             rematerialize,
-            fold,
-            callee_saved,
-            preference,
-            unpaired,
-            jump,
-            frame,
             ..
         } = *self;
-        if [
-            load,
-            store,
-            swap,
-            fold,
-            callee_saved,
-            preference,
-            unpaired,
-            jump,
-            frame,
-        ]
-        .iter()
-        .any(|&price| price > MAX_PRICE)
-        {
+        if self.dearest() > MAX_PRICE {
             Some(format!("a price may be {MAX_PRICE} at most"))
         } else if copy > swap || copy > rematerialize || rematerialize > load {
             // The exact models take a copy for the cheapest way into a register.

@@ -86,7 +86,7 @@ impl Function {
             }
             (instruction.writes()).for_each(|result| next_write[result.value] = at);
         });
-        (copies.iter()).for_each(|&at| self.instructions[at].equates = !crate::mip::x("NOEQ"));
+        (copies.iter()).for_each(|&at| self.instructions[at].equates = true);
         let equalities = Equalities::new(self);
         for at in copies {
             self.instructions[at].equates = self.can_end_equal(at, &liveness, &equalities);

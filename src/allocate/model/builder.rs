@@ -9,6 +9,9 @@ use crate::allocate::{Constant, Equalities, Function, Liveness, Origin, Register
 use good_lp::{Expression, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// In a block of this many instructions, breaking the ties of parking doubles the simplex's time.
+const LONG_BLOCK: usize = 200;
+
 /// A live value as the walk passes it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cursor {
@@ -121,7 +124,9 @@ impl<'a> Builder<'a> {
     pub fn new_w(&mut self, value: Value, moment: Moment) -> Variable {
         let w = self.rows.model.binary(name("w", value, moment), 0);
         // Parking that gains nothing would only make the model be refined.
-        self.rows.model.shun(w);
+        if self.vars.function.blocks[self.block].instructions.len() < LONG_BLOCK {
+            self.rows.model.shun(w);
+        }
         w
     }
 

@@ -238,6 +238,8 @@ pub(crate) fn encode(vars: &Variables, model: &Model, allocation: &Allocation) -
             allocation.steps[at].operands[operand] == Location::Memory,
         );
     }
+    let frame = frame_depth(vars, allocation);
+    (vars.outside.iter().enumerate()).for_each(|(depth, &outside)| set(outside, frame <= depth));
     let written: Registers = written.iter().map(|register| names[register]).collect();
     for Saves {
         optional, saved, ..

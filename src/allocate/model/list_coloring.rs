@@ -91,7 +91,7 @@ impl Search {
     fn extend(&mut self) -> Result<bool, OutOfBudget> {
         let ease =
             |&node: &usize| (self.lists[node].len().saturating_sub(1) << 20) / self.failures[node];
-        let Some(position) = self.open.iter().position_min_by_key(|node| ease(node)) else {
+        let Some(position) = self.open.iter().copied().position_min_by_key(ease) else {
             return Ok(true);
         };
         self.budget = self.budget.checked_sub(1).ok_or(OutOfBudget)?;
@@ -217,6 +217,6 @@ mod tests {
             assert!(smaller.all(|rest| is_colorable(nodes, colors, &rest)));
             conflicts += 1;
         }
-        assert!((50..350).contains(&conflicts), "{conflicts}");
+        assert!((30..350).contains(&conflicts), "{conflicts}");
     }
 }

@@ -94,6 +94,7 @@ struct Webs<'a> {
 
 /// A condition, with the states that show it in the order of its nodes.
 type Shown = (Condition, [usize; 2]);
+type Witnesses = FxHashMap<Condition, Vec<[usize; 2]>>;
 
 impl<'a> Webs<'a> {
     fn new(chains: &'a Chains<'a>, point: Point, bank: Registers) -> Self {
@@ -183,13 +184,7 @@ impl<'a> Webs<'a> {
 
     /// For each condition of a core, all the states that show it. Also each web's root: its state
     /// where most of the others are live beside it, so that the paths are short.
-    fn locate(
-        &self,
-        core: &[Condition],
-    ) -> (
-        FxHashMap<Condition, Vec<[usize; 2]>>,
-        BTreeMap<usize, usize>,
-    ) {
+    fn locate(&self, core: &[Condition]) -> (Witnesses, BTreeMap<usize, usize>) {
         let webs: FxHashSet<usize> = core.iter().flat_map(|each| each.nodes()).collect();
         let (mut shown, mut roots) = (self.precolored().collect_vec(), Vec::new());
         for moment in &self.chains.vars.moments {

@@ -53,7 +53,10 @@ pub(super) fn tidy(task: &Task) -> Result<()> {
     };
     let tidied = renamed(task, &best, |chain| tidying::tidy(chain, order));
     // The pricer does not see cycles of copies.
-    task.offer_if_no_worse(tidied)
+    match Some(task.offer(tidied.clone())?) == task.cost() {
+        true => task.replace(tidied),
+        false => Ok(()),
+    }
 }
 
 /// A heuristic whose answer is renamed under the size objective.

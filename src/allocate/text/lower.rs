@@ -5,7 +5,9 @@ use super::emit::{Code, Emitter, Input};
 use super::opcode::Opcode;
 use super::parse::{Fault, Source};
 use super::statement::Statement;
-use crate::allocate::{Block, Function, Operand, Origin, Role, Value};
+use crate::allocate::{
+    Block, Function, MAX_EXECUTIONS, MAX_INSTRUCTIONS, Operand, Origin, Role, Value, size_limit,
+};
 use itertools::Itertools;
 
 impl Source {
@@ -145,6 +147,10 @@ pub(super) fn lower(
         let split = successors.filter(|&next| source.is_critical(index, next));
         positions.push(positions[index] + 1 + split.count());
     }
+    // Each block has an instruction.
+    if positions[source.blocks.len()] > MAX_INSTRUCTIONS {
+        return Err((source.line, size_limit()));
+    }
     let mut emitter = Emitter::new(conventions);
     emitter.line = source.line;
     (emitter.receive(&source.parameters)).map_err(|why| (source.line, why))?;
@@ -159,7 +165,7 @@ pub(super) fn lower(
     (0..source.blocks.len()).try_for_each(|index| lowering.block(index, &positions))?;
     let (mut function, code) = (lowering.emitter.function, lowering.emitter.code);
     function.name = source.name.clone();
-    function.set_frequencies(&lowering.frequencies, &conventions.target);
+    function.set_frequencies(&lowering.frequencies, &conventions.target, MAX_EXECUTIONS);
     mark_origins(&mut function, &code);
     (function.validate()).map_err(|(at, why)| (code[at].line, why))?;
     function.widen_moves(|_| true);

@@ -174,9 +174,14 @@ impl Cutter<'_> {
 
     /// Adds an instruction with one operand, which is folded or omitted.
     fn push_unplaced(&mut self, value: Value, role: Role, location: Location) -> usize {
+        // A constant could be repeated in a register for a read that stands for the slot's.
+        let allowed = match role {
+            Role::Use => Registers::EMPTY,
+            _ => self.cutout.function.values[value].class,
+        };
         let operand = Operand {
             foldable: location == Location::Memory,
-            ..Operand::new(value, role, self.cutout.function.values[value].class)
+            ..Operand::new(value, role, allowed)
         };
         let instruction = Instruction {
             operands: vec![operand],
@@ -349,11 +354,10 @@ impl Cutter<'_> {
         }
         self.push_held(&exit.needs.registers, |_| Role::Use, Registers::EMPTY);
         self.push_clobber(self.all, Vec::new());
-        self.close(self.prohibitive, Vec::new());
         for value in self.stored(&exit.needs) {
             self.push_unplaced(value, Role::Use, Location::Memory);
         }
-        let last = self.close(1, Vec::new());
+        let last = self.close(self.prohibitive, Vec::new());
         self.successors(last).clear();
         first
     }
