@@ -433,7 +433,11 @@ impl<'a> Lowered<'a> {
                 .r#virtual
                 .filter(|n| mention.part == 0 && !early.contains(n))?;
             let width = self.width(self.virtuals[&number]);
-            Some((&width.views, self.facts.classes[width.class].bytes))
+            let class = &self.facts.classes[width.class];
+            // Those are the x87's. LLVM would delete a move that an equal value's makes needless.
+            let mut widened = self.machine.section.spill_as.iter();
+            let is_stacked = widened.any(|(own, wider)| [own, wider].contains(&&class.name));
+            (!is_stacked).then_some((&width.views, class.bytes))
         };
         let is_whole = |source: &Option<Source>| {
             let line = source.as_ref().map(|source| source.line);

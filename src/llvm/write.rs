@@ -10,7 +10,7 @@ use super::machine::Swap;
 use super::operands::{Binding, fold_of};
 use super::slots::Slots;
 use crate::allocate::{
-    Allocation, Function, Location, Move, Operation, Origin, Register, Registers, Role, Value,
+    Allocation, Function, Location, Move, Needed, Operation, Origin, Register, Role, Value,
 };
 use itertools::Itertools;
 
@@ -29,30 +29,15 @@ struct Writer<'a> {
 /// The allocation without the moves into registers that nothing reads. LLVM would delete those
 /// later and leave their sources marked live, which overflows the x87 stack.
 fn without_idle_moves(function: &Function, mut allocation: Allocation) -> Allocation {
-    loop {
-        let (needed, mut has_changed) = (allocation.needed_registers(function), false);
-        for (at, instruction, block) in function.walk() {
-            let entry = |&next: &usize| needed[function.blocks[next].instructions.start].iter();
-            let after = match at + 1 < block.instructions.end {
-                true => needed[at + 1],
-                false => block.successors.iter().flat_map(entry).collect(),
-            };
+    let entries = Needed::at_entries(function, &allocation);
+    for (index, block) in function.blocks.iter().enumerate() {
+        let mut needed = Needed::at_exit(function, index, &entries);
+        for at in block.positions().rev() {
             let step = &mut allocation.steps[at];
-            let registers = |does: fn(Role) -> bool| -> Registers {
-                let placed = instruction.operands.iter().zip(&step.operands);
-                let chosen = placed.filter(|pair| does(pair.0.role));
-                chosen.filter_map(|pair| pair.1.register()).collect()
-            };
-            let used =
-                (after - registers(Role::writes) - instruction.clobbers) | registers(Role::reads);
-            let count = step.moves.len();
-            (step.moves).retain(|shift| shift.destination().is_none_or(|to| used.contains(to)));
-            has_changed |= step.moves.len() < count;
-        }
-        if !has_changed {
-            return allocation;
+            step.moves = needed.step_back(&function.instructions[at], step);
         }
     }
+    allocation
 }
 
 impl Writer<'_> {

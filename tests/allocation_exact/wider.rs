@@ -134,3 +134,20 @@ fn they_do_so_under_finer_prices() {
         }
     }
 }
+
+#[test]
+fn a_value_keeps_a_register_that_it_shares_with_another_in_a_loop() {
+    let text = "registers 3\nfunction f(a)\nb = copy a\nstore b, a\njump again\nagain: frequency 10\n\
+        c = copy a\nstore c, a\nb = load a\nbranch b, again, out\nout:\nret\n";
+    let mut program = Program::parse("loop", text, None, None).unwrap().remove(0);
+    let equates = program
+        .function
+        .instructions
+        .iter()
+        .filter(|each| each.equates);
+    assert_eq!(equates.count(), 2);
+    let shared = cost(&solve(&Registry::default(), "optimal", &program).unwrap());
+    WITHOUT[0](&mut program.function);
+    let apart = cost(&solve(&Registry::default(), "optimal", &program).unwrap());
+    assert_eq!((shared, apart), (0, 11));
+}

@@ -3,6 +3,7 @@
 use crate::allocate::{Constant, Function, Instruction, Value};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashSet;
+use std::cell::RefCell;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Term {
@@ -29,11 +30,16 @@ impl Term {
     }
 }
 
+/// Two terms are equal in a block, before the instruction at a position or at its end.
+type Claim = (usize, usize, [Term; 2]);
+
 pub(super) struct Prover<'a> {
     function: &'a Function,
     predecessors: Vec<Vec<usize>>,
     /// The terms that could be equal somewhere, which spares most searches.
     related: UnionFind<usize>,
+    /// A later search stops at these.
+    proven: RefCell<FxHashSet<Claim>>,
 }
 
 impl<'a> Prover<'a> {
@@ -42,6 +48,7 @@ impl<'a> Prover<'a> {
             function,
             predecessors: function.predecessors(),
             related: UnionFind::new(function.values.len() + function.constants.len()),
+            proven: RefCell::default(),
         };
         for instruction in &function.instructions {
             for result in instruction.writes().map(|result| Term::Value(result.value)) {
@@ -74,28 +81,29 @@ impl<'a> Prover<'a> {
                 When::After(at) => (at, at + 1),
             },
         );
-        let mut pending = vec![(function.block_of(at), end, pair)];
-        let mut seen = FxHashSet::default();
-        while let Some((block, end, mut pair)) = pending.pop() {
-            let start = function.blocks[block].instructions.start;
-            let mut earlier = function.instructions[start..end].iter().rev();
-            while let Some(instruction) = earlier.next().filter(|_| pair[0] != pair[1]) {
-                match pair.map(|term| term.before(instruction)) {
+        let (mut pending, mut proven) = (
+            vec![(function.block_of(at), end, pair)],
+            self.proven.borrow_mut(),
+        );
+        let mut seen: FxHashSet<Claim> = pending.iter().copied().collect();
+        while let Some((block, mut end, mut pair)) = pending.pop() {
+            while pair[0] != pair[1] && !proven.contains(&(block, end, pair)) {
+                if end == 0 {
+                    return false;
+                } else if end == function.blocks[block].instructions.start {
+                    let exit = |&from: &usize| (from, function.blocks[from].instructions.end, pair);
+                    let exits = self.predecessors[block].iter().map(exit);
+                    pending.extend(exits.filter(|&claim| seen.insert(claim)));
+                    break;
+                }
+                end -= 1;
+                match pair.map(|term| term.before(&function.instructions[end])) {
                     [Some(one), Some(other)] => pair = [one, other],
                     _ => return false,
                 }
             }
-            if pair[0] == pair[1] {
-                continue;
-            } else if block == 0 {
-                return false;
-            }
-            for &from in &self.predecessors[block] {
-                if seen.insert((from, pair)) {
-                    pending.push((from, function.blocks[from].instructions.end, pair));
-                }
-            }
         }
+        proven.extend(seen);
         true
     }
 }

@@ -73,8 +73,10 @@ impl Checker<'_> {
             }
         }
         if let Some(contents) = register.map(|register| &mut state.registers[register]) {
-            if !(contents.others.last()).is_some_and(|&held| self.are_equal([held, value], when)) {
-                contents.others.clear();
+            // One proof does for all. But until a loop has settled, some may be there that are not equal.
+            let is_equal = |held: &Value| self.are_equal([*held, value], when);
+            if !contents.others.last().is_some_and(is_equal) {
+                contents.others.retain(|held| is_equal(held));
             }
             contents.pinned = self.is_pinned(value).then_some(value);
             (contents.others).extend(contents.pinned.is_none().then_some(value));

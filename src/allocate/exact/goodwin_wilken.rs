@@ -70,7 +70,7 @@ impl GoodwinWilken {
         let mut solve = Solve::start(&self.settings, task, shape, Purpose::Proof)?;
         let (separator, model) = (&mut solve.separator, &mut solve.planes.model);
         let mut prices = CyclePrices::default();
-        (cycles.iter()).for_each(|cycle| prices.add(cycle, &separator.vars, model));
+        (cycles.iter()).for_each(|cycle| prices.add(cycle, &mut separator.vars, model));
         if !cycles.is_empty() {
             separator.learn(model);
         }

@@ -34,14 +34,16 @@ impl Needed {
     }
 
     /// Turns what is needed after an instruction into what is needed before its moves.
-    pub fn step_back(&mut self, instruction: &Instruction, step: &Step) {
+    /// Returns the moves that are of use.
+    pub fn step_back(&mut self, instruction: &Instruction, step: &Step) -> Vec<Move> {
         let held = &mut self.0;
         (instruction.writes()).for_each(|result| _ = held.remove(&result.value));
         let placed = instruction.operands.iter().zip(&step.operands);
         let reads = placed.filter(|pair| pair.0.role.reads());
         held.extend(reads.filter_map(|(input, from)| Some((input.value, from.register()?))));
         let is_of_use = |m: &&Move| m.destination().is_none() || held.remove(&m.value()).is_some();
-        let moves = step.moves.iter().filter(is_of_use).collect_vec();
+        let moves = step.moves.iter().filter(is_of_use).copied().collect_vec();
         held.extend(moves.iter().filter_map(|m| Some((m.value(), m.source()?))));
+        moves
     }
 }

@@ -106,7 +106,12 @@ fn add_breaks(
 
 impl CyclePrices {
     /// Adds a cycle's variables and rows to a model of single registers.
-    pub fn add(&mut self, &Cycle { at, ref shifts }: &Cycle, vars: &Variables, model: &mut Model) {
+    pub fn add(
+        &mut self,
+        &Cycle { at, ref shifts }: &Cycle,
+        vars: &mut Variables,
+        model: &mut Model,
+    ) {
         let mut unbroken = Expression::from(1);
         for &shift in shifts {
             let Shift { from, to, value } = shift;
@@ -120,6 +125,7 @@ impl CyclePrices {
             let add = || model.binary(format!("swapped_{value}_{at}"), vars.costs.cycle(at));
             let swapped = *self.swapped.entry((at, value)).or_insert_with(add);
             model.require("cycle", constraint!(swapped >= unbroken.clone()));
+            vars.charges.push((swapped, vec![unbroken.clone()]));
         }
     }
 

@@ -91,7 +91,7 @@ impl Search {
     fn extend(&mut self) -> Result<bool, OutOfBudget> {
         let ease =
             |&node: &usize| (self.lists[node].len().saturating_sub(1) << 20) / self.failures[node];
-        let Some(position) = self.open.iter().copied().position_min_by_key(ease) else {
+        let Some(position) = self.open.iter().position_min_by_key(ease) else {
             return Ok(true);
         };
         self.budget = self.budget.checked_sub(1).ok_or(OutOfBudget)?;
