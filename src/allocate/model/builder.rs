@@ -57,6 +57,8 @@ pub(crate) struct Builder<'a> {
     pub capacities: FxHashSet<(Vec<usize>, usize)>,
     /// The variables for a register that equal values share, by those of the values.
     pub shared: FxHashMap<Vec<usize>, Variable>,
+    /// By state and class, as the instruction at hand reads: a variable for being in only these registers of it.
+    pub narrowed: FxHashMap<(usize, usize), (Variable, Registers)>,
 }
 
 /// The name of a variable: its letter, the value's number, the instruction's and the phase.
@@ -105,6 +107,7 @@ impl<'a> Builder<'a> {
             frame: FrameUses::default(),
             capacities: FxHashSet::default(),
             shared: FxHashMap::default(),
+            narrowed: FxHashMap::default(),
         }
     }
 

@@ -19,6 +19,22 @@ struct Claim {
     variables: SmallVec<[Variable; 4]>,
     registers: Registers,
     content: Option<Content>,
+    /// What it takes of fewer registers.
+    narrower: Option<(Variable, Registers)>,
+}
+
+impl Claim {
+    /// As much of it as is confined to a set.
+    fn within(&self, room: Registers) -> Option<Self> {
+        if self.registers.is_subset(room) {
+            return Some(self.clone());
+        }
+        let (variable, _) = self.narrower.filter(|part| part.1.is_subset(room))?;
+        Some(Self {
+            variables: smallvec![variable],
+            ..self.clone()
+        })
+    }
 }
 
 impl Builder<'_> {
@@ -36,6 +52,7 @@ impl Builder<'_> {
                         variables: smallvec![self.vars.states[occupant.state].x_variable(index)?],
                         registers: occupant.registers & class,
                         content: occupant.content,
+                        narrower: self.narrowed.get(&(occupant.state, index)).copied(),
                     })
                 };
                 self.limit(&occupants.iter().filter_map(claim).collect_vec());
@@ -50,6 +67,7 @@ impl Builder<'_> {
                     variables: states[occupant.state].variables().collect(),
                     registers: occupant.registers,
                     content: occupant.content,
+                    narrower: None,
                 };
                 let claims = inside.map(claim).collect_vec();
                 self.confine(&claims, union(&claims));
@@ -71,13 +89,14 @@ impl Builder<'_> {
     /// One row for each set that some value is confined to, and one for all together.
     fn limit(&mut self, claims: &[Claim]) {
         let sets = claims.iter().map(|claim| claim.registers);
-        for room in sets.chain([union(claims)]).sorted().dedup() {
+        let narrower = claims.iter().filter_map(|claim| Some(claim.narrower?.1));
+        for room in sets.chain(narrower).chain([union(claims)]).sorted().dedup() {
             self.confine(claims, room);
         }
     }
 
     /// The variables that count equal values once.
-    fn count_once(&mut self, equal: &[&Claim]) -> SmallVec<[Variable; 4]> {
+    fn count_once(&mut self, equal: &[Claim]) -> SmallVec<[Variable; 4]> {
         if let [only] = equal {
             return only.variables.clone();
         }
@@ -96,9 +115,10 @@ impl Builder<'_> {
     fn confine(&mut self, claims: &[Claim], room: Registers) {
         let (optional, saved) = self.optional_saves(room);
         let free = (room - optional).len();
-        let confined = claims
-            .iter()
-            .filter(|claim| claim.registers.is_subset(room));
+        if claims.len() <= free {
+            return;
+        }
+        let confined = claims.iter().filter_map(|claim| claim.within(room));
         let confined = confined.sorted_by_key(|claim| claim.content).collect_vec();
         let groups = || confined.chunk_by(|a, b| a.content.is_some() && a.content == b.content);
         if groups().count() <= free {

@@ -116,6 +116,7 @@ impl Builder<'_> {
             }
         }
         self.add_capacities(&readers, self.vars.banks_counted_at(at));
+        self.narrowed.clear();
         self.add_capacities(&writers, self.vars.touched(instruction));
 
         self.add_operand_costs(at, &placed, around);
@@ -138,37 +139,6 @@ impl Builder<'_> {
             registers,
             content: known.content(value),
         }
-    }
-
-    /// The state of an operand's duplicate, if the value has a class that the operand refuses.
-    fn add_duplicate(
-        &mut self,
-        at: usize,
-        position: usize,
-        around: &Surroundings,
-    ) -> Option<Occupant> {
-        let operand = self.vars.function.instructions[at].operands[position];
-        operand.may_duplicate.then_some(())?;
-        let (value, shape) = (operand.value, &self.vars.shape);
-        let original = self.state(value).clone();
-        let is_refused = |class: usize| (shape.classes[class] & operand.allowed).is_empty();
-        (!shape.exclusive && original.classes().any(is_refused)).then_some(())?;
-        let registers = operand.allowed - around.busy.reading;
-        let duplicate = State {
-            start: Start::Duplicate,
-            registers,
-            held: self.new_holdings(&format!("d_{at}_{position}"), registers),
-            ..State::register()
-        };
-        let cost = self.vars.costs.copy(at, value, registers, registers);
-        self.rows.duplicate(&duplicate, &original, cost);
-        let state = self.add_state(value, duplicate);
-        self.vars.duplicates.insert((at, position), state);
-        Some(Occupant {
-            state,
-            registers,
-            content: None,
-        })
     }
 
     /// Where a value is now.

@@ -12,6 +12,7 @@ mod chains;
 mod copy_path;
 mod cut;
 pub(super) mod cycle;
+mod duplicate;
 pub(super) mod encoding;
 mod families;
 mod frame;

@@ -111,6 +111,14 @@ impl Writer {
         (self.model).require("duplicate", constraint!(duplicate.y() <= original.y()));
     }
 
+    /// A value that has no duplicate is read where it is. Only a class of several registers needs to be told.
+    pub fn direct(&mut self, original: &State, duplicate: &State, c: usize) -> Variable {
+        let name = format!("direct_{}", self.model.columns.len());
+        let direct = self.model.fraction(name);
+        self.raise("direct", direct, vec![original.x(c) - duplicate.y()]);
+        direct
+    }
+
     /// A folded read needs the slot.
     pub fn fold(&mut self, operand: &Placed, state: &State) {
         self.model
