@@ -57,8 +57,8 @@ pub(crate) struct Builder<'a> {
     pub capacities: FxHashSet<(Vec<usize>, usize)>,
     /// The variables for a register that equal values share, by those of the values.
     pub shared: FxHashMap<Vec<usize>, Variable>,
-    /// By state and class, as the instruction at hand reads: a variable for being in only these registers of it.
-    pub narrowed: FxHashMap<(usize, usize), (Variable, Registers)>,
+    /// By state and class, as the instruction at hand reads: variables for being in only some registers of it.
+    pub narrowed: FxHashMap<(usize, usize), Vec<(Variable, Registers)>>,
 }
 
 /// The name of a variable: its letter, the value's number, the instruction's and the phase.
@@ -171,6 +171,12 @@ impl<'a> Builder<'a> {
         if self.vars.costs.jump(self.block) > 0 {
             self.work.push(work());
         }
+    }
+
+    /// Notes that a state is among these registers of a class, as far as a variable is above 0.
+    pub fn narrow(&mut self, state: usize, class: usize, variable: Variable, registers: Registers) {
+        let part = (variable, registers & self.vars.shape.classes[class]);
+        self.narrowed.entry((state, class)).or_default().push(part);
     }
 
     /// Notes that state `to` has the register of `from`, unless `paid` for a move.

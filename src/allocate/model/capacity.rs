@@ -13,29 +13,30 @@ use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 /// What one value takes of some registers.
-#[derive(Clone)]
 struct Claim {
     /// They sum to 1 at most.
     variables: SmallVec<[Variable; 4]>,
     registers: Registers,
     content: Option<Content>,
-    /// What it takes of fewer registers.
-    narrower: Option<(Variable, Registers)>,
+    state: usize,
+    /// Each tells whether it is among fewer registers.
+    narrower: Vec<(Variable, Registers)>,
 }
 
 impl Claim {
-    /// As much of it as is confined to a set.
-    fn within(&self, room: Registers) -> Option<Self> {
+    /// As much of it as is confined to a set: the most of these.
+    fn within(&self, room: Registers) -> SmallVec<[Part; 1]> {
+        let owner = (self.content, self.content.is_none().then_some(self.state));
         if self.registers.is_subset(room) {
-            return Some(self.clone());
+            return smallvec![(owner, self.variables.clone())];
         }
-        let (variable, _) = self.narrower.filter(|part| part.1.is_subset(room))?;
-        Some(Self {
-            variables: smallvec![variable],
-            ..self.clone()
-        })
+        let parts = self.narrower.iter().filter(|part| part.1.is_subset(room));
+        parts.map(|part| (owner, smallvec![part.0])).collect()
     }
 }
+
+/// Variables of a claim. All that have one owner, a content or else a state, can be in one register.
+type Part = ((Option<Content>, Option<usize>), SmallVec<[Variable; 4]>);
 
 impl Builder<'_> {
     pub fn add_capacities(&mut self, occupants: &[Occupant], banks: Registers) {
@@ -52,7 +53,9 @@ impl Builder<'_> {
                         variables: smallvec![self.vars.states[occupant.state].x_variable(index)?],
                         registers: occupant.registers & class,
                         content: occupant.content,
-                        narrower: self.narrowed.get(&(occupant.state, index)).copied(),
+                        state: occupant.state,
+                        narrower: (self.narrowed.get(&(occupant.state, index)).cloned())
+                            .unwrap_or_default(),
                     })
                 };
                 self.limit(&occupants.iter().filter_map(claim).collect_vec());
@@ -67,7 +70,8 @@ impl Builder<'_> {
                     variables: states[occupant.state].variables().collect(),
                     registers: occupant.registers,
                     content: occupant.content,
-                    narrower: None,
+                    state: occupant.state,
+                    narrower: Vec::new(),
                 };
                 let claims = inside.map(claim).collect_vec();
                 self.confine(&claims, union(&claims));
@@ -89,20 +93,23 @@ impl Builder<'_> {
     /// One row for each set that some value is confined to, and one for all together.
     fn limit(&mut self, claims: &[Claim]) {
         let sets = claims.iter().map(|claim| claim.registers);
-        let narrower = claims.iter().filter_map(|claim| Some(claim.narrower?.1));
+        let narrower = claims
+            .iter()
+            .flat_map(|claim| &claim.narrower)
+            .map(|part| part.1);
         for room in sets.chain(narrower).chain([union(claims)]).sorted().dedup() {
             self.confine(claims, room);
         }
     }
 
     /// The variables that count equal values once.
-    fn count_once(&mut self, equal: &[Claim]) -> SmallVec<[Variable; 4]> {
+    fn count_once(&mut self, equal: &[Part]) -> SmallVec<[Variable; 4]> {
         if let [only] = equal {
-            return only.variables.clone();
+            return only.1.clone();
         }
-        let variables = equal.iter().flat_map(|claim| &claim.variables);
+        let variables = equal.iter().flat_map(|part| &part.1);
         let key = self.columns(variables);
-        let each = equal.iter().map(|claim| claim.variables.iter().sum());
+        let each = equal.iter().map(|part| part.1.iter().sum());
         let shared = self.shared.entry(key);
         smallvec![*shared.or_insert_with(|| self.rows.shared(each.collect()))]
     }
@@ -118,9 +125,9 @@ impl Builder<'_> {
         if claims.len() <= free {
             return;
         }
-        let confined = claims.iter().filter_map(|claim| claim.within(room));
-        let confined = confined.sorted_by_key(|claim| claim.content).collect_vec();
-        let groups = || confined.chunk_by(|a, b| a.content.is_some() && a.content == b.content);
+        let confined = claims.iter().flat_map(|claim| claim.within(room));
+        let confined = confined.sorted_by_key(|part| part.0).collect_vec();
+        let groups = || confined.chunk_by(|a, b| a.0 == b.0);
         if groups().count() <= free {
             return;
         }

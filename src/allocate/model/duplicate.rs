@@ -27,7 +27,7 @@ impl Builder<'_> {
         let cost = self.vars.costs.copy(at, value, registers, registers);
         self.rows.duplicate(&duplicate, &original, cost);
         if !operand.foldable {
-            self.narrow(operand, &original, &duplicate);
+            self.confine_unduplicated(operand, &original, &duplicate);
         }
         let state = self.add_state(value, duplicate);
         self.vars.duplicates.insert((at, position), state);
@@ -39,13 +39,13 @@ impl Builder<'_> {
     }
 
     /// Without its duplicate, the value is confined to the operand's part of each class.
-    fn narrow(&mut self, operand: Operand, original: &State, duplicate: &State) {
+    fn confine_unduplicated(&mut self, operand: Operand, original: &State, duplicate: &State) {
         for class in original.classes() {
             let open = self.vars.shape.classes[class] & original.registers;
             let part = open & operand.allowed;
             if part != open && part != Registers::EMPTY {
                 let direct = self.rows.direct(original, duplicate, class);
-                (self.narrowed).insert((self.cursors[operand.value].state, class), (direct, part));
+                self.narrow(self.cursors[operand.value].state, class, direct, part);
             }
         }
     }

@@ -134,10 +134,16 @@ impl Builder<'_> {
         } else {
             reading
         };
+        // A tied operand overwrites its register, so only an equal one that is read too can be in it.
+        let mut inputs = self.vars.function.instructions[at].reads();
+        let is_displacing = inputs
+            .clone()
+            .any(|o| (o.value, o.role) == (value, Role::Tied))
+            && inputs.all(|o| o.value == value || !known.holds(value, o.value));
         Occupant {
             state: self.cursors[value].state,
             registers,
-            content: known.content(value),
+            content: (known.content(value)).filter(|_| phase == Phase::Write || !is_displacing),
         }
     }
 
@@ -202,7 +208,15 @@ impl Builder<'_> {
                 function.values[value].class - instruction.clobbers - around.barred(value).writing;
             let is_read = instruction.reads().any(|operand| operand.value == value);
             if is_read && !self.vars.shape.exclusive {
+                let read = self.cursors[value].state;
                 self.depart(value, Phase::Write.at(at), registers);
+                // If it stays, it has been read from a register that the instruction spares.
+                for (class, stays) in self.state(value).held.clone() {
+                    let open = self.vars.shape.classes[class] & self.vars.states[read].registers;
+                    if !open.is_subset(registers) {
+                        self.narrow(read, class, stays, open & registers);
+                    }
+                }
             }
             self.occupant(value, Phase::Write.at(at), registers)
         };
